@@ -45,10 +45,16 @@ impl<V> RowMap<V> {
 
 impl<V: Copy> RowMap<V> {
     /// The rows are in ascending order, and none is there twice.
-    pub(crate) fn from_sorted(entries: Vec<(Row, V)>) -> Self {
+    #[inline]
+    pub(crate) fn from_sorted(entries: &[(Row, V)]) -> Self {
         if entries.len() <= LIST_LIMIT {
-            return Self(Entries::List(entries.into()));
+            Self(Entries::List(List::from_slice(entries)))
+        } else {
+            Self::paged(entries)
         }
+    }
+
+    fn paged(entries: &[(Row, V)]) -> Self {
         let mut paged = Pages { pages: Vec::new(), len: entries.len() };
         for page in entries.chunk_by(|a, b| a.0 as usize / CHUNK == b.0 as usize / CHUNK) {
             paged.page_mut(page[0].0).extend_from_slice(page);
@@ -112,7 +118,7 @@ impl<V: Copy> RowMap<V> {
             }
         };
         if outgrown {
-            *self = Self::from_sorted(self.iter().collect());
+            *self = Self::from_sorted(&self.iter().collect_vec());
         }
     }
 }

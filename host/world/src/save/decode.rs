@@ -179,10 +179,11 @@ fn values(bytes: &[u8], holds: Holds, rows: &RowMask, tables: &[SavedTable]) -> 
         Holds::Text | Holds::Loc => Data::Texts(of_any_width(bytes, rows, |bytes| {
             take(bytes).map(|WireText(text)| Some(text).filter(|text| *text != Default::default()))
         })?),
-        Holds::Set(_) => Data::Sets(of_any_width(bytes, rows, |bytes| map(bytes, targets, |[]| Some(())))?),
-        Holds::PerKey(_, of) => Data::Keyed(of_any_width(bytes, rows, |bytes| {
-            map(bytes, targets, |bytes| Some(number(bytes)).filter(|&value| is_of(of, value)))
-        })?),
+        Holds::Set(_) => Data::Sets(of_any_width(bytes, rows, maps(targets, |[]| Some(())))?),
+        Holds::PerKey(_, of) => {
+            let value = |bytes| Some(number(bytes)).filter(|&value| is_of(of, value));
+            Data::Keyed(of_any_width(bytes, rows, maps(targets, value))?)
+        }
     })
 }
 
@@ -206,36 +207,39 @@ fn of_one_width<T: Copy + Default, const N: usize>(
     Ok(column)
 }
 
-/// `read` gives `None` for an empty value.
 fn of_any_width<T: Clone + Default>(
     mut bytes: &[u8],
     rows: &RowMask,
-    read: impl Fn(&mut &[u8]) -> Result<Option<T>, Malformed>,
+    mut read: impl FnMut(&mut &[u8]) -> Result<Option<T>, Malformed>,
 ) -> Result<Column<T>, Malformed> {
     let mut column = Column::default();
     for row in rows.rows() {
-        read(&mut bytes)?.into_iter().for_each(|value| *column.get_mut(row) = value);
+        // An empty value is `None`, so that a chunk of them takes no memory.
+        if let Some(value) = read(&mut bytes)? {
+            *column.get_mut(row) = value;
+        }
     }
     whole::<()>(bytes).map(|()| column)
 }
 
-fn map<V: Copy, const N: usize>(
-    bytes: &mut &[u8],
+/// Gives a reader of sets or of values per key, whose values are `N` bytes wide.
+fn maps<V: Copy, const N: usize>(
     targets: &RowMask,
     read: impl Fn([u8; N]) -> Option<V>,
-) -> Result<Option<RowMap<V>>, Malformed> {
-    let width = size_of::<Row>() + N;
-    let size = take::<usize>(bytes)?.saturating_mul(width);
-    let given = bytes.split_off(..size).ok_or("it ends too soon")?;
-    let mut entries: Vec<(Row, V)> = Vec::with_capacity(size / width);
-    for entry in given.chunks_exact(width) {
-        let key = entry.first_chunk().map(|&key| Row::from_le_bytes(key));
-        let key = key.filter(|&key| targets.contains(key)).ok_or(NO_SUCH_ROW)?;
-        ensure(entries.last().is_none_or(|last| last.0 < key), "its members are out of order")?;
-        let value = entry.last_chunk().and_then(|&value| read(value));
-        entries.push((key, value.ok_or("it holds a value that its type can't have")?));
+) -> impl FnMut(&mut &[u8]) -> Result<Option<RowMap<V>>, Malformed> {
+    let (width, mut entries) = (size_of::<Row>() + N, Vec::<(Row, V)>::new());
+    move |bytes| {
+        let size = take::<usize>(bytes)?.saturating_mul(width);
+        entries.clear();
+        for entry in bytes.split_off(..size).ok_or("it ends too soon")?.chunks_exact(width) {
+            let key = entry.first_chunk().map(|&key| Row::from_le_bytes(key));
+            let key = key.filter(|&key| targets.contains(key)).ok_or(NO_SUCH_ROW)?;
+            ensure(entries.last().is_none_or(|last| last.0 < key), "its members are out of order")?;
+            let value = entry.last_chunk().and_then(|&value| read(value));
+            entries.push((key, value.ok_or("it holds a value that its type can't have")?));
+        }
+        Ok((!entries.is_empty()).then(|| RowMap::from_sorted(&entries)))
     }
-    Ok((!entries.is_empty()).then(|| RowMap::from_sorted(entries)))
 }
 
 fn marks(bytes: &[u8], table: &SavedTable) -> Result<SavedMarks, Malformed> {

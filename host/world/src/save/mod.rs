@@ -8,7 +8,7 @@
 //! ```
 //!
 //! `decode` trusts nothing, and gives only a [`Save`] that agrees with itself: every link leads to a row
-//! that it holds. `open` then holds that to the content of a game. `docs/saves.md` gives the format.
+//! that it holds. `open` then holds that to the content of a game. `docs/save-format.md` gives the format.
 
 mod capture;
 mod container;

@@ -23,6 +23,7 @@ impl From<&str> for Malformed {
     }
 }
 
+#[inline]
 pub(super) fn ensure(holds: bool, otherwise: &str) -> Result<(), Malformed> {
     if holds { Ok(()) } else { Err(otherwise.into()) }
 }

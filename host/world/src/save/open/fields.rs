@@ -173,7 +173,7 @@ fn rewrite<T: Clone + Default>(
 fn sorted<V: Copy>(mut entries: Vec<(Row, V)>) -> RowMap<V> {
     entries.sort_by_key(|entry| entry.0);
     entries.dedup_by_key(|entry| entry.0);
-    RowMap::from_sorted(entries)
+    RowMap::from_sorted(&entries)
 }
 
 /// Calls `visit` with each row and each row that it refers to, in order.
@@ -215,9 +215,11 @@ impl World {
             });
             for (column, mut pairs) in [retired, active].into_iter().zip(pairs) {
                 pairs.sort_unstable();
+                let mut rows = Vec::new();
                 for same in pairs.chunk_by(|a, b| a >> 32 == b >> 32) {
-                    let rows = same.iter().map(|&pair| (pair as Row, ())).collect();
-                    *column.get_mut((same[0] >> 32) as Row) = RowMap::from_sorted(rows);
+                    rows.clear();
+                    rows.extend(same.iter().map(|&pair| (pair as Row, ())));
+                    *column.get_mut((same[0] >> 32) as Row) = RowMap::from_sorted(&rows);
                 }
             }
         }
