@@ -8,6 +8,7 @@ use bsm::content::editing::Analysis;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
+use super::workshop;
 use crate::support::in_repository;
 
 /// The errors that stand in a file.
@@ -18,6 +19,37 @@ fn errors(analysis: &Analysis, path: &Path) -> BTreeSet<(u32, String)> {
         .iter()
         .filter(|it| it.is_error() && Some(it.span.file) == analysis.file(path));
     own.map(|it| (it.span.extent.start, it.message.clone())).collect()
+}
+
+#[test]
+fn a_manifest_and_the_files_that_use_a_name_follow_an_edit() {
+    let folder = workshop();
+    let [project, income, market] =
+        ["project.bsm", "common/formulas/income.bsm", "common/actions/market.bsm"]
+            .map(|file| folder.path().join("shire").join(file));
+    let loader = Loader::new(folder.path().join("shire"));
+    let mut analysis = loader.analyse();
+    assert!(analysis.edit(&market, &std::fs::read_to_string(&market).unwrap()));
+    for (path, old, new, shown_in) in [
+        (&income, "income =", "revenue =", &market),
+        (&project, "price = fixed", "price = fixd", &project),
+        (&project, "price = fixed", "price = { type = fixed default = much }", &project),
+        (&project, "tables = {", "tables = { {", &project),
+    ] {
+        let text = std::fs::read_to_string(path).unwrap();
+        let edited = text.replacen(old, new, 1);
+        assert!(analysis.edit(path, &edited));
+        analysis.follow_edits([&*market].into_iter());
+        let whole = loader.clone().with_unsaved([(path.clone(), edited.into())]).analyse();
+        let messages = |it: &Analysis| Vec::from_iter(errors(it, shown_in).into_iter().map(|it| it.1));
+        let expected = whole.report().diagnostics.iter().filter(|it| it.is_error());
+        assert_eq!(messages(&analysis), Vec::from_iter(expected.take(1).map(|it| it.message.clone())));
+        assert_eq!(messages(&analysis).len(), 1, "{new}");
+
+        assert!(analysis.edit(path, &text));
+        analysis.follow_edits([&*market].into_iter());
+        assert_eq!(analysis.report().to_string(), "", "after {new}");
+    }
 }
 
 #[test]
@@ -43,7 +75,7 @@ fn a_quick_check_agrees_with_a_whole_one() {
         let (edited, cursor) = (words.concat(), words[..at].concat().len());
 
         assert!(analysis.edit(path, &edited));
-        analysis.complete(path, &edited, cursor);
+        analysis.complete(path, &edited, cursor, 100);
         analysis
             .mentions_at(analysis.file(path).unwrap(), cursor as u32)
             .iter()

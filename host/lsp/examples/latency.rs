@@ -148,7 +148,21 @@ fn edit(bsm: &str, game: &Path, in_folder: usize) {
     report("completion", completed);
     report("first file opened", opened[..1].to_vec());
 
-    // An edit to a manifest waits for a whole analysis.
+    // The first file of events is open, and calls the first condition.
+    let ([(events, _), (conditions, text)], version) = ([0, 1].map(|folder| file(folder, 0)), 4);
+    let [events, uri] = [events, conditions].map(|path| Url::from_file_path(game.join(path)).unwrap());
+    let renamed = |round: usize| {
+        let (name, is_wrong) =
+            if round.is_multiple_of(2) { ("is_poor_0", true) } else { ("is_rich_0", false) };
+        let change = json!({ "textDocument": { "uri": uri, "version": version + round }, "contentChanges": [{ "text": text.replace("is_rich_0", name) }] });
+        server.time(Notification::new("textDocument/didChange".into(), change), |it| {
+            let params = &it["params"];
+            params["uri"] == json!(events)
+                && params["diagnostics"].to_string().contains("is_rich_0") == is_wrong
+        })
+    };
+    report("its effect on an open file", (0..2 * ROUNDS).map(renamed).collect());
+
     let uri = Url::from_file_path(game.join("project.bsm")).unwrap();
     server.show(
         "didOpen",
@@ -160,7 +174,7 @@ fn edit(bsm: &str, game: &Path, in_folder: usize) {
             PROJECT.replace("unrest = fixed", &format!("unrest = {{ type = fixed default = x{version} }}"));
         server.show("didChange", json!({ "textDocument": { "uri": uri, "version": version }, "contentChanges": [{ "text": text }] }), &format!("x{version}"))
     };
-    report("edit in project.bsm", (2..7).map(manifest).collect());
+    report("edit in project.bsm", (2..2 + ROUNDS).map(manifest).collect());
     drop(server);
     process.wait().unwrap();
 }

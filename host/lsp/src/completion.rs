@@ -3,14 +3,12 @@
 use bsm::content::TableId;
 use bsm::content::editing::{Category, Completion, Offer};
 use bsm_syntax::Extent;
-use itertools::Itertools;
 use lsp_types::{
     CompletionItem, CompletionItemKind, CompletionList, CompletionParams, CompletionResponse, Documentation,
     TextEdit,
 };
 
 use crate::documents::{offset, path_of, range};
-use crate::navigation::likeness;
 use crate::server::{Answer, Server};
 
 /// With more, the editor asks again as more is typed.
@@ -27,17 +25,10 @@ impl Server {
         };
         let Some(analysis) = self.analysis(&path, false) else { return Ok(None) };
         let cursor = offset(tree.text(), position);
-        let Completion { replaced, offers } = analysis.complete(&path, tree.text(), cursor);
-        let typed = tree.text().get(replaced.start..cursor).unwrap_or_default();
+        let Completion { replaced, offers } = analysis.complete(&path, tree.text(), cursor, MAX_OFFERS + 1);
         let range = range(&tree, Extent { start: replaced.start as u32, end: replaced.end as u32 });
 
-        let alike = offers.into_iter().filter_map(|offer| Some((likeness(typed, &offer.word)?, offer)));
-        // Named scripts may be thousands, and must not crowd out the rest.
-        let is_script =
-            |offer: &Offer| offer.symbol.as_ref().is_some_and(|it| it.category() == Category::Script);
-        let alike = alike.sorted_by_cached_key(|(likeness, offer)| (*likeness, is_script(offer)));
-        let alike = alike.map(|it| it.1).unique_by(|it| it.word.clone()).take(MAX_OFFERS + 1).collect_vec();
-        let is_incomplete = alike.len() > MAX_OFFERS;
+        let is_incomplete = offers.len() > MAX_OFFERS;
         let item = |(place, Offer { word, symbol }): (usize, Offer)| {
             let table =
                 symbol.as_ref().and_then(|symbol| analysis.table_of(symbol)).unwrap_or(TableId::GLOBAL);
@@ -59,7 +50,7 @@ impl Server {
                 ..Default::default()
             }
         };
-        let items = alike.into_iter().take(MAX_OFFERS).enumerate().map(item).collect();
+        let items = offers.into_iter().take(MAX_OFFERS).enumerate().map(item).collect();
         Ok(Some(CompletionList { is_incomplete, items }.into()))
     }
 }

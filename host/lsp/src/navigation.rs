@@ -1,6 +1,6 @@
 //! Definitions, references and symbols.
 
-use bsm::content::editing::Category;
+use bsm::content::editing::{Category, Likeness, is_manifest};
 use bsm_syntax::{Entries, Entry, Tree, Value};
 use itertools::Itertools;
 use lsp_types::{
@@ -39,7 +39,7 @@ impl Server {
     pub fn outline(&mut self, params: DocumentSymbolParams) -> Answer<DocumentSymbolResponse> {
         let path = path_of(&params.text_document.uri);
         // Down to a manifest's fields, and else to a record's settings or a language's texts.
-        let depth = if path.ends_with("project.bsm") || path.ends_with("mod.bsm") { 4 } else { 2 };
+        let depth = if is_manifest(&path) { 4 } else { 2 };
         let tree = self.documents.open.get(&path).map(|document| document.parse());
         Ok(tree.map(|tree| outline(&tree, tree.root().entries(), depth, SymbolKind::OBJECT).into()))
     }
@@ -51,7 +51,7 @@ impl Server {
             .iter()
             .flat_map(|project| project.analysis.symbols().map(|it| (&project.analysis, it)));
         let alike = all.filter_map(|(analysis, it)| {
-            Some((likeness(&params.query, &analysis.full_name(&it.symbol))?, analysis, it))
+            Some((Likeness::of(&analysis.full_name(&it.symbol), &params.query)?, analysis, it))
         });
         let found = alike.sorted_by_key(|it| it.0).take(MAX_FOUND).filter_map(|(_, analysis, mention)| {
             Some(SymbolInformation {
@@ -96,12 +96,4 @@ fn outline(tree: &Tree, entries: Entries, depth: u32, kind: SymbolKind) -> Vec<D
         })
     };
     entries.filter_map(symbol).collect()
-}
-
-/// Lower is closer: `name` starts with what is typed, holds it, or has its letters in order.
-pub fn likeness(typed: &str, name: &str) -> Option<u8> {
-    let mut letters = name.chars().flat_map(char::to_lowercase);
-    let has_letters =
-        typed.chars().flat_map(char::to_lowercase).all(|wanted| letters.any(|letter| letter == wanted));
-    has_letters.then(|| u8::from(!name.starts_with(typed)) + u8::from(!name.contains(typed)))
 }

@@ -5,7 +5,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use bsm::Watcher;
-use bsm::content::editing::{Analysis, Unsaved, Workspace};
+use bsm::content::editing::{Analysis, Unsaved, Workspace, is_manifest};
 use itertools::Itertools;
 
 use crate::documents::{Documents, resolved};
@@ -65,11 +65,17 @@ impl Project {
     /// True if the file's diagnostics are right at once.
     pub fn edit(&mut self, path: &Path, text: &str) -> bool {
         let before = self.analysis.file(path);
-        let is_done = self.analysis.edit(path, text) && self.broken.is_none();
+        let is_done = self.analysis.edit(path, text) && (self.broken.is_none() || is_manifest(path));
         if !is_done || self.analysis.file(path) != before {
             self.outdate(if is_done { PAUSE } else { Duration::ZERO });
         }
         is_done
+    }
+
+    /// Brings the open files up to date with what the edits did to them, and names those that may differ.
+    pub fn follow_edits<'d>(&mut self, documents: &'d Documents) -> Vec<&'d Path> {
+        let open = documents.open.keys().map(PathBuf::as_path).filter(|_| self.broken.is_none());
+        self.analysis.follow_edits(open)
     }
 
     pub fn outdate(&mut self, wait: Duration) {

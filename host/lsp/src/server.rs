@@ -62,7 +62,9 @@ impl Server {
                         .unwrap_or_else(|error| tracing::warn!("a malformed notification: {error}"));
                 }
                 Err(error) if error.is_disconnected() => return Ok(false),
-                Ok(Message::Response(_)) | Err(_) => {}
+                // This waits for a quiet moment, so that it delays no completion.
+                Err(_) => self.follow_edits(),
+                Ok(Message::Response(_)) => {}
             }
             if self.projects.iter_mut().fold(false, |any, project| project.poll(&self.documents) | any) {
                 self.publish_all();
@@ -192,6 +194,21 @@ impl Server {
         self.publish(path, found);
     }
 
+    fn follow_edits(&mut self) {
+        let mut renewed = Vec::new();
+        for project in &mut self.projects {
+            for path in project.follow_edits(&self.documents) {
+                renewed
+                    .push((path.to_owned(), diagnostics::of_file(&project.analysis, &self.documents, path)));
+            }
+        }
+        for (path, found) in renewed {
+            if self.published.get(&path) != Some(&found) {
+                self.publish(&path, found);
+            }
+        }
+    }
+
     fn project_of(&self, path: &Path) -> Option<usize> {
         self.projects
             .iter()
@@ -220,7 +237,6 @@ impl Server {
         let analysis = &self.projects[self.project_of(&path)?].analysis;
         let file = analysis.file(&path)?;
         let text = analysis.sources().file(file).tree.text();
-        // A manifest is not taken in as it is typed.
         self.documents.open.get(&path).is_none_or(|document| *document.text == *text).then_some(())?;
         let mentions = analysis.mentions_at(file, offset(text, at.position) as u32);
         (!mentions.is_empty()).then_some((analysis, mentions, &self.documents))

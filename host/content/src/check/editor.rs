@@ -243,23 +243,34 @@ impl Checker<'_> {
         });
         let mut offers: Vec<(Name, Meaning)> =
             keywords.map(|(word, keyword)| (word.into(), Meaning::of(word, keyword))).collect();
-        let callable = |own: &Form| Some(*own) == form || *own == Form::Formula && form != Some(Form::Effect);
-        for own in Form::ALL.into_iter().filter(callable) {
-            let in_reach = self.library.scripts(own).values().flatten().filter(|script| {
-                script.scope.is_none_or(|pinned| pinned == table)
-                    && (self.record.is_local || !script.is_local)
-            });
-            let named = |key: &Name| (key.clone(), Meaning::Record(Kind::Script(own), key.clone()));
-            offers.extend(in_reach.map(|script| named(&script.key.text)));
-        }
         if starts_path && form != Some(Form::Formula) {
             offers.extend(self.variables().filter(|it| form != Some(Form::Effect) || is_row(&it.1)));
         }
         if starts_path && form.is_none() {
             offers.extend(["yes", "no"].map(|word| (word.into(), Meaning::BuiltIn(word.into()))));
         }
+        // Named scripts may be thousands, and must not crowd out the rest.
+        self.reader.sink.notebook.write(|notes| {
+            let closest = notes.wish.closest(self.callable(table, form), |(_, key)| key);
+            let named =
+                |(own, key): (Form, &Name)| (key.clone(), Meaning::Record(Kind::Script(own), key.clone()));
+            offers.extend(closest.into_iter().map(named));
+        });
         self.offer(offers);
         true
+    }
+
+    /// The named scripts that can be called there, each with its own form.
+    fn callable(&self, table: TableId, form: Option<Form>) -> impl Iterator<Item = (Form, &Name)> {
+        let fits =
+            move |own: &Form| Some(*own) == form || *own == Form::Formula && form != Some(Form::Effect);
+        Form::ALL.into_iter().filter(fits).flat_map(move |own| {
+            let in_reach = self.library.scripts(own).values().flatten().filter(move |script| {
+                script.scope.is_none_or(|pinned| pinned == table)
+                    && (self.record.is_local || !script.is_local)
+            });
+            in_reach.map(move |script| (own, &script.key.text))
+        })
     }
 
     /// If `word` is the cursor, offers the short paths to a row of `table`.

@@ -10,7 +10,7 @@ use crate::localization::Localization;
 use crate::mods::{Kind, OpenMod};
 use crate::patch::Patched;
 use crate::read::{Entry, Reader, Term};
-use crate::{Code, Diagnostic, FieldKind, Form, Name, NameMap, Settings, TableKind};
+use crate::{Code, Diagnostic, FieldKind, Form, Name, NameMap, Settings, TableKind, Type};
 
 pub(crate) fn check_all(
     reader: &mut Reader,
@@ -68,6 +68,21 @@ pub(crate) fn check_all(
     checker.check_uncalled();
     checker.whole_game_checks(&mut rules);
     (Context { settings: settings.clone(), schema, library, declarations }, rules)
+}
+
+/// What can be checked of the declarations with no other file: the defaults that name nothing.
+pub(crate) fn check_plain_defaults(reader: &mut Reader, settings: &Settings, declared: Declared) {
+    let Declared { schema, keywords, declarations, .. } = declared;
+    let (library, mut usage) = (Library { keywords, ..Library::default() }, Usage::default());
+    let mut checker = Checker::new(reader, &schema, settings, &library, &mut usage);
+    for (field, declared) in schema.field_ids().zip(&declarations) {
+        if let FieldKind::Value(Type::Fixed | Type::Int | Type::Bool | Type::Date)
+        | FieldKind::PerKey { .. }
+        | FieldKind::Stat = declared.kind
+        {
+            checker.field_default(field, declared);
+        }
+    }
 }
 
 /// Without the records that failed. Their ids are then wrong, but a game with an error never runs.

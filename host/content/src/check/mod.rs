@@ -27,7 +27,7 @@ mod text;
 mod value;
 
 pub(crate) use editor::Context;
-pub(crate) use game::check_all;
+pub(crate) use game::{check_all, check_plain_defaults};
 use graph::{Graph, Shape, Target};
 pub(crate) use library::Library;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::likeness::Wish;
 use super::recheck::write_at;
 use super::{Analysis, CURSOR, Meaning, Offer, Symbol, noting_reader};
 
@@ -13,13 +14,13 @@ use super::{Analysis, CURSOR, Meaning, Offer, Symbol, noting_reader};
 pub struct Completion {
     /// The bytes that an offer replaces.
     pub replaced: Range<usize>,
-    /// A word may be here more than once.
+    /// The closest to what is typed first.
     pub offers: Vec<Offer>,
 }
 
 impl Analysis {
     /// `text` is the file as it is now, and `offset` lies on a character's edge in it.
-    pub fn complete(&mut self, path: &Path, text: &str, offset: usize) -> Completion {
+    pub fn complete(&mut self, path: &Path, text: &str, offset: usize, most: usize) -> Completion {
         let line = text[..offset].rfind(['\r', '\n']).map_or(0, |end| end + 1);
         if bsm_syntax::comment_in(&text[line..offset]).is_some() {
             return Completion::default();
@@ -42,16 +43,18 @@ impl Analysis {
                 let closing = &rest[..rest.len() - rest.trim_start_matches(')').len()];
                 let asked =
                     [&text[..replaced.start], CURSOR, closing, value, &rest[closing.len()..]].concat();
-                let offers = self.ask(path, &asked, replaced.start as u32);
+                let wish = Wish { typed: text.get(replaced.start..offset).unwrap_or_default().into(), most };
+                let offers = self.ask(path, &asked, replaced.start as u32, &wish);
                 if !offers.is_empty() {
-                    return Completion { replaced, offers };
+                    let offers = offers.into_iter().unique_by(|offer| offer.word.clone());
+                    return Completion { replaced, offers: wish.closest(offers, |offer| &offer.word) };
                 }
             }
         }
         Completion::default()
     }
 
-    fn ask(&mut self, path: &Path, text: &str, cursor: u32) -> Vec<Offer> {
+    fn ask(&mut self, path: &Path, text: &str, cursor: u32, wish: &Wish) -> Vec<Offer> {
         let found = self.document_at(path).zip(self.game.as_mut());
         let Some((document, game)) = found.filter(|(index, game)| game.documents[*index].kind.is_some())
         else {
@@ -60,6 +63,7 @@ impl Analysis {
         let sources = &self.report.sources;
         let (real, owner) = (game.documents[document].file, game.documents[document].owner);
         let mut reader = game.replace(sources, document, text);
+        reader.sink.notebook.write(|notes| notes.wish = wish.clone());
         let focus = write_at(&game.documents[document].writes, cursor).map(|write| write.meaning.clone());
         let changed = Vec::from_iter(focus);
         let callers = Vec::from_iter(changed.iter().filter_map(|it| game.caller(sources, it)));

@@ -1,11 +1,13 @@
 //! What editors and the generated manual know of a game. All of it is learnt from the checker.
 //!
 //! An [`Analysis`] is a whole check that took notes, and that goes on despite errors. After an edit it checks
-//! again only the records of that file, so what the edit does to other files shows in the next analysis.
+//! again only the records of that file and of those that it is asked to, so the rest shows in the next analysis.
 
 mod complete;
 mod describe;
+mod edits;
 mod help;
+mod likeness;
 mod lookup;
 mod notes;
 mod recheck;
@@ -18,11 +20,12 @@ use std::sync::Arc;
 
 pub use complete::Completion;
 pub use describe::{Category, Description, Keyword};
+pub use likeness::Likeness;
 pub(crate) use notes::{CURSOR, Meaning, Notebook};
 pub use notes::{Mention, Offer, Symbol};
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
-pub use workspace::{WORKSPACE_FILE, Workspace, root_of};
+pub use workspace::{WORKSPACE_FILE, Workspace, is_manifest, root_of};
 
 use crate::check::Context;
 use crate::mods::{Kind, OpenMod, inner_path};
@@ -54,6 +57,8 @@ struct Game {
     /// What writes each record and text, in load order: a document, and a position in its `writes`.
     writers: FxHashMap<Meaning, Vec<(usize, usize)>>,
     reached_from: FxHashMap<Meaning, Span>,
+    /// What edited documents write or wrote, each with its document, until other files have followed.
+    edited: FxHashMap<Meaning, usize>,
 }
 
 /// A file, through its edits.
@@ -65,7 +70,7 @@ struct Document {
     owner: usize,
     writes: Vec<Write>,
     mentions: Vec<Mention>,
-    /// Its diagnostics that only a whole check finds. Worked out at its first edit.
+    /// Its diagnostics that only a whole check finds. Worked out when it is opened.
     far_reaching: Option<Vec<Diagnostic>>,
 }
 
@@ -94,15 +99,27 @@ impl Loader {
         let game = checked.ok().map(|(mut context, _, mods, _)| {
             // Shared, they would be copied at every edit.
             context.library.forget_constants();
-            let ((documents, document_of, writers), reached_from) = (Default::default(), notes.reached_from);
-            let mut game =
-                Game { context, mods, constants, present, documents, document_of, writers, reached_from };
+            let ((documents, document_of, writers, edited), reached_from) =
+                (Default::default(), notes.reached_from);
+            let mut game = Game {
+                context,
+                mods,
+                constants,
+                present,
+                documents,
+                document_of,
+                writers,
+                reached_from,
+                edited,
+            };
             game.list_documents(&sources);
             game.file_mentions(notes.mentions);
             game.note_overwritten(&sources);
             game
         });
-        Analysis { loader, report: reader.sink.finish(), roots: notes.roots, game }
+        let mut analysis = Analysis { loader, report: reader.sink.finish(), roots: notes.roots, game };
+        self.unsaved().keys().for_each(|path| _ = analysis.find_far_reaching(path));
+        analysis
     }
 }
 
@@ -165,6 +182,14 @@ impl Analysis {
 }
 
 impl Diagnostic {
+    /// To where its text is in a later version of the file.
+    fn move_to(&mut self, span: Span) {
+        if let Some(fix) = self.fix.as_mut().filter(|fix| fix.span == self.span) {
+            fix.span = span;
+        }
+        self.span = span;
+    }
+
     /// For a mistake that stands at a call: where it is in the named script or text.
     pub fn inner(&self) -> Option<Span> {
         self.related.first().filter(|(_, what)| what.starts_with("in `")).map(|&(span, _)| span)

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::likeness::Wish;
 use crate::mods::Kind;
 use crate::read::{Reader, Word};
 use crate::{FieldId, Name, Span, TableId, Type};
@@ -53,6 +54,7 @@ pub struct Offer {
 pub(crate) struct Notes {
     pub mentions: IndexSet<Mention, FxBuildHasher>,
     pub offers: Vec<Offer>,
+    pub wish: Wish,
     /// For each named script and text, a place in a record whose check reaches it.
     pub reached_from: FxHashMap<Meaning, Span>,
     /// Where each mod lies, by the owner of its files.

@@ -1,60 +1,17 @@
 //! Checks one file again, against what the whole check knew of the others.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::Arc;
 
-use bsm_syntax::{Extent, Op, Tree};
+use bsm_syntax::{Op, Tree};
 use itertools::Itertools;
 
-use super::{Analysis, Deed, Document, Game, Meaning, Mention, Write, noting_reader};
+use super::{Deed, Document, Game, Meaning, Mention, Write, noting_reader};
 use crate::localization::Localization;
 use crate::mods::{Kind, add_file};
 use crate::patch::{self, Patched, split_key};
 use crate::read::{Block, Item, Reader, Term};
-use crate::{Diagnostic, FileId, Sources, Span};
-
-/// How many records are checked again because they showed a mistake in the edited file's scripts.
-const MAX_BLAMED_CALLERS: usize = 32;
-
-impl Analysis {
-    /// Takes a file's new text, and mends the report. False if only a new analysis can, as for a manifest.
-    pub fn edit(&mut self, path: &Path, text: &str) -> bool {
-        let (Some(document), Some(game)) = (self.document_at(path), &mut self.game) else { return false };
-        let (sources, diagnostics) = (&self.report.sources, &mut self.report.diagnostics);
-        let before = game.documents[document].file;
-        let old = sources.file(before).tree.text();
-        let text = text.trim_start_matches('\u{FEFF}');
-        if old == text || game.documents[document].kind.is_none() {
-            return old == text;
-        }
-        let stale: Vec<Diagnostic> = diagnostics.extract_if(.., |it| game.concerns(document, it)).collect();
-        let blamed =
-            stale.iter().filter(|it| it.inner().is_some()).map(|it| it.span).take(MAX_BLAMED_CALLERS);
-        let blamed: Vec<Meaning> = blamed.filter_map(|site| game.record_at(sources, site)).collect();
-
-        let far_reaching = game.documents[document].far_reaching.take().unwrap_or_else(|| {
-            let mut own: Vec<Diagnostic> = stale.into_iter().filter(|it| it.span.file == before).collect();
-            if !own.is_empty() {
-                let near = game.recheck(sources, document, old, &blamed);
-                own.retain(|it| {
-                    !near.iter().any(|near| (near.span.extent, near.code) == (it.span.extent, it.code))
-                });
-            }
-            own
-        });
-        let found = game.recheck(sources, document, text, &blamed);
-        let (after, shift) = (game.documents[document].file, Shift::between(old, text));
-        let moved =
-            |it: Diagnostic| Some(Diagnostic { span: after.at(shift.of(it.span.extent)?), fix: None, ..it });
-        let is_new =
-            |it: &Diagnostic| !found.iter().any(|found| (found.span, found.code) == (it.span, it.code));
-        let kept: Vec<Diagnostic> = far_reaching.into_iter().filter_map(moved).filter(is_new).collect();
-        diagnostics.extend(found.iter().chain(&kept).cloned());
-        game.documents[document].far_reaching = Some(kept);
-        true
-    }
-}
+use crate::{Diagnostic, FileId, Loader, Sources, Span, check};
 
 impl Game {
     pub(super) fn list_documents(&mut self, sources: &Arc<Sources>) {
@@ -125,7 +82,28 @@ impl Game {
         self.document_of.insert(file, index);
     }
 
-    fn recheck(
+    /// The declarations alone, with what needs no other file. Scripts go on being checked against the old ones.
+    pub(super) fn recheck_manifest(
+        &mut self,
+        sources: &Arc<Sources>,
+        document: usize,
+        text: &str,
+        loader: &Loader,
+    ) -> Vec<Diagnostic> {
+        self.replace(sources, document, text);
+        self.documents[document].mentions.clear();
+        let (mut reader, file) = (Reader::new(sources.clone()), self.documents[document].file);
+        if let Ok((settings, _, declared)) = loader.declare(&mut reader) {
+            check::check_plain_defaults(&mut reader, &settings.simulation, declared);
+        }
+        // The loader has read the text into a file of its own.
+        let mut found = reader.sink.finish().diagnostics;
+        found.retain(|it| sources.file(it.span.file).tree.text() == text);
+        found.iter_mut().for_each(|it| it.move_to(file.at(it.span.extent)));
+        found
+    }
+
+    pub(super) fn recheck(
         &mut self,
         sources: &Arc<Sources>,
         document: usize,
@@ -209,7 +187,7 @@ impl Game {
         self.record_at(sources, *self.reached_from.get(callee)?)
     }
 
-    fn record_at(&self, sources: &Arc<Sources>, place: Span) -> Option<Meaning> {
+    pub(super) fn record_at(&self, sources: &Arc<Sources>, place: Span) -> Option<Meaning> {
         let document = &self.documents[*self.document_of.get(&place.file)?];
         let holder = |writes: &[Write]| Some(write_at(writes, place.extent.start)?.meaning.clone());
         if document.file == place.file {
@@ -218,7 +196,7 @@ impl Game {
         holder(&writes_in(&mut self.reader(sources), place.file, document.kind?))
     }
 
-    fn concerns(&self, document: usize, diagnostic: &Diagnostic) -> bool {
+    pub(super) fn concerns(&self, document: usize, diagnostic: &Diagnostic) -> bool {
         let mut places = diagnostic.inner().into_iter().chain([diagnostic.span]);
         places.any(|place| self.document_of.get(&place.file) == Some(&document))
     }
@@ -257,34 +235,4 @@ fn writes_in(reader: &mut Reader, file: FileId, kind: Kind) -> Vec<Write> {
         Some(Write { meaning, key: key.span, entry: item.span, deed })
     };
     items.into_iter().filter_map(write).collect()
-}
-
-/// Where the text before and after an edit went.
-struct Shift {
-    /// What was replaced.
-    old: Extent,
-    new_end: u32,
-}
-
-impl Shift {
-    fn between(old: &str, new: &str) -> Self {
-        let start = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
-        let [old_rest, new_rest] = [old, new].map(|text| text.as_bytes()[start..].iter().rev());
-        let same = old_rest.zip(new_rest).take_while(|(a, b)| a == b).count();
-        Self {
-            old: Extent { start: start as u32, end: (old.len() - same) as u32 },
-            new_end: (new.len() - same) as u32,
-        }
-    }
-
-    fn of(&self, extent: Extent) -> Option<Extent> {
-        let moved = |offset: u32| offset - self.old.end + self.new_end;
-        match extent {
-            _ if extent.end < self.old.start => Some(extent),
-            _ if extent.start > self.old.end => {
-                Some(Extent { start: moved(extent.start), end: moved(extent.end) })
-            }
-            _ => None,
-        }
-    }
 }

@@ -28,6 +28,10 @@ pub fn root_of(file: &Path) -> Option<&Path> {
         .find(|folder| [GAME_MANIFEST, MOD_MANIFEST].iter().any(|it| folder.join(it).is_file()))
 }
 
+pub fn is_manifest(file: &Path) -> bool {
+    file.ends_with(GAME_MANIFEST) || file.ends_with(MOD_MANIFEST)
+}
+
 impl Workspace {
     /// For the folder of a game or a mod. Without the file, a game stands alone and a mod has no game.
     pub fn of(root: &Path) -> Result<Self, Report> {
