@@ -108,3 +108,37 @@ pub(crate) fn list(folder: &std::path::Path) -> Vec<Listed> {
     let saves = std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(listed).sorted().rev();
     saves.map(|(written, name)| Listed { name, written: written.as_secs() }).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use bsm::{Engine, Loader};
+
+    use super::*;
+
+    #[test]
+    fn an_autosave_is_due_each_minute_and_spares_that_of_the_last_run() {
+        let (folder, dynasty) =
+            (tempfile::tempdir().unwrap(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/dynasty"));
+        let game = Game::load(&Loader::new(dynasty)).unwrap();
+        let mut simulation = game.start(1, Engine::default()).unwrap();
+        let mut saves = SaveFolder::at(folder.path().into());
+        saves.write(AUTOSAVE, &simulation.save()).unwrap();
+        for _ in 0..2 {
+            simulation.step(&[]).unwrap();
+            assert!(!saves.is_autosave_due());
+            saves.autosaved -= AUTOSAVE_EVERY;
+            while saves.writing.as_ref().is_some_and(|it| !it.is_finished()) {
+                std::thread::yield_now();
+            }
+            assert!(saves.is_autosave_due());
+            saves.autosave(&simulation);
+        }
+        saves.finish_writing();
+        let step = |name| {
+            let (simulation, _) =
+                game.resume(&saves.read(name, &game).unwrap(), Engine::default(), false).unwrap();
+            simulation.world().time().step
+        };
+        assert_eq!([step(EARLIER_AUTOSAVE), step(AUTOSAVE)], [0, 2]);
+    }
+}

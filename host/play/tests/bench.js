@@ -1,14 +1,15 @@
 // What an open page costs the sample game with 100,000 provinces, at the top speed.
-// Each round runs the same steps from one save, first with no page and then with each view open in Chromium.
+// Each view has a server of its own, and all begin from one save. They run by turns for a moment each, and a view's
+// rate is set against that of no page just before and after it, so a slow spell of the machine is on both sides.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { launchBrowser, open, play } from "./support.js";
 
-const [STEPS, ROUNDS] = [process.env.STEPS ?? 3600, process.env.ROUNDS ?? 3].map(Number);
+const [TURN_MS, ROUNDS] = [process.env.TURN_MS ?? 2000, process.env.ROUNDS ?? 11].map(Number);
 const WARM_UP = 365;
 const tab = (page, name) => page.getByRole("tab", { name, exact: true }).click();
 const VIEWS = {
-  "no page": null,
+  "no page, as a control": null,
   "whole map": async (page) => {
     await tab(page, "Map");
     await page.getByRole("button", { name: "Population", exact: true }).click();
@@ -21,66 +22,65 @@ const VIEWS = {
   "list and charts": (page) => tab(page, "Rivals"),
 };
 
-const size = process.env.WORLD ?? "bench/large-realm";
 const browser = await launchBrowser();
+const hooks = [() => browser.close()];
+const bench = { after: (hook) => hooks.unshift(hook) };
+const serve = (...args) => play(bench, "sample-game", "--mod", process.env.WORLD ?? "bench/large-realm", ...args);
 
-async function inTest(work) {
-  const hooks = [];
-  try {
-    return await work({ after: (hook) => hooks.unshift(hook) });
-  } finally {
-    for (const hook of hooks) await hook();
-  }
-}
+/** Asks for next to nothing. */
+const status = (game) => game.look({ tab: { kind: "tables" }, table: { name: "global" } });
 
-/** Asks for next to nothing, and seldom until the end is near. */
-async function runToEnd(game, steps) {
-  const look = () => game.look({ tab: { kind: "tables" }, table: { name: "global" } });
-  const [{ step: first }, began] = [await look(), performance.now()];
+async function warmSave() {
+  const game = await serve("--steps", `${WARM_UP}`);
   await game.act({ pace: { paused: false, speed: 5 } });
-  for (let pause = 500; ; ) {
-    await sleep(pause);
-    const [{ paused, step }, took] = [await look(), performance.now() - began];
-    if (paused) return took;
-    pause = Math.max(20, Math.min(2000, (took * (first + steps - step)) / Math.max(1, step - first) / 2));
-  }
-}
-
-const start = await inTest(async (t) => {
-  const game = await play(t, "sample-game", "--mod", size, "--steps", `${WARM_UP}`);
-  await runToEnd(game, WARM_UP);
+  while ((await status(game)).step < WARM_UP) await sleep(200);
   await game.act({ save: "start" });
   return `${game.saves}/start.save`;
-});
+}
 
-async function measure(t, show) {
-  const game = await play(t, "sample-game", "--mod", size, "--load", start, "--steps", `${STEPS}`);
-  const frames = [];
+/** Steps a second. Afterwards the page has time to draw its last frame. */
+async function turn(game) {
+  const { step } = await status(game);
+  await game.act({ pace: { paused: false, speed: 5 } });
+  const began = performance.now();
+  await sleep(TURN_MS);
+  await game.act({ pace: { paused: true } });
+  const seconds = (performance.now() - began) / 1000;
+  await sleep(300);
+  return ((await status(game)).step - step) / seconds;
+}
+
+async function measure(start, show) {
+  const [bare, watched] = [await serve("--load", start), await serve("--load", start)];
+  const [frames, rates, ratios] = [[], [], []];
   if (show) {
-    const page = await open(t, browser, game);
+    const page = await open(bench, browser, watched);
     await show(page);
     await sleep(1000);
     page.on("response", (response) => frames.push(Number(response.headers()["content-length"])));
   }
-  const seconds = (await runToEnd(game, STEPS)) / 1000;
-  return { rate: STEPS / seconds, frames: frames.length / seconds, bytes: Math.max(0, ...frames) };
-}
-
-const results = Object.fromEntries(Object.keys(VIEWS).map((name) => [name, []]));
-for (let round = 0; round < ROUNDS; round++) {
-  for (const [name, show] of Object.entries(VIEWS)) results[name].push(await inTest((t) => measure(t, show)));
-}
-await browser.close();
-
-const median = (runs) => runs.toSorted((a, b) => a.rate - b.rate)[Math.floor(runs.length / 2)];
-const summary = (runs) => {
-  const { rate, frames, bytes } = median(runs);
+  for (let [round, before] = [0, await turn(bare)]; round < ROUNDS; round++) {
+    const [rate, after] = [await turn(watched), await turn(bare)];
+    rates.push(rate);
+    ratios.push((2 * rate) / (before + after));
+    before = after;
+  }
+  const cost = (share) => Math.round(100 - 100 * quantile(ratios, 1 - share));
   return {
-    "steps/s": Math.round(rate),
-    "all rounds": runs.map((run) => Math.round(run.rate)).join(" "),
-    "cost %": Math.round(100 - (100 * rate) / median(results["no page"]).rate),
-    "frames/s": Number(frames.toFixed(1)),
-    "kB a frame": Math.round(bytes / 1000),
+    "steps/s": Math.round(quantile(rates, 0.5)),
+    "cost %": cost(0.5),
+    quartiles: `${cost(0.25)} to ${cost(0.75)}`,
+    "frames/s": Number(((frames.length * 1000) / (ROUNDS * TURN_MS)).toFixed(1)),
+    "kB a frame": Math.round(Math.max(0, ...frames) / 1000),
   };
-};
-console.table(Object.fromEntries(Object.entries(results).map(([name, runs]) => [name, summary(runs)])));
+}
+
+const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.round((values.length - 1) * share)];
+
+try {
+  const [start, results] = [await warmSave(), {}];
+  for (const [name, show] of Object.entries(VIEWS)) results[name] = await measure(start, show);
+  console.table(results);
+} finally {
+  for (const hook of hooks) await hook();
+}
