@@ -15,6 +15,7 @@ use super::lanes::{Lanes, WORD};
 use super::numbers::{Numbers, Unit};
 use super::portion::Portion;
 use super::program::{Cell, Place, PlaceId, Places};
+use super::terms::Term;
 
 /// A column is narrowed once it has been compared this often, which about repays the narrowing.
 const COMPARISONS_BEFORE_NARROWING: u8 = 2;
@@ -26,6 +27,7 @@ const USUAL_CELLS: usize = 14;
 pub(super) struct Pass<'w> {
     pub world: &'w World,
     pub places: &'w Places,
+    pub censuses: &'w Censuses,
     pub arguments: &'w [Datum],
     pub budget: u64,
     pub is_timed: bool,
@@ -35,9 +37,10 @@ impl<'w> Pass<'w> {
     pub fn new(
         world: &'w World,
         places: &'w Places,
+        censuses: &'w Censuses,
         Terms { arguments, budget, is_timed }: Terms<'w>,
     ) -> Self {
-        Self { world, places, arguments, budget, is_timed }
+        Self { world, places, censuses, arguments, budget, is_timed }
     }
 }
 
@@ -55,7 +58,6 @@ pub(super) struct Batch<'w, 'a, 'd> {
     pub own: Rows<'w>,
     /// How many batches this pass will still have, this one too.
     pub batches_left: usize,
-    pub censuses: Censuses,
     /// What a visit costs the step.
     pub weight: u64,
     /// No lane has made more visits than this in the current evaluation.
@@ -140,7 +142,6 @@ impl<'w, 'a, 'd> Batch<'w, 'a, 'd> {
             worker,
             own: Rows::Same(None),
             batches_left: 1,
-            censuses: Censuses::default(),
             weight: 0,
             most_visits: 0,
             draws: Vec::new(),
@@ -226,14 +227,24 @@ impl<'w, 'a, 'd> Batch<'w, 'a, 'd> {
     }
 
     /// For arithmetic.
-    pub fn cell(&mut self, cell: Cell) -> Numbers<'w> {
-        let values = self.stored(cell);
-        if !matches!(values, Numbers::Raw(_)) {
-            return values;
+    #[inline(always)]
+    pub fn cell(&mut self, cell: Cell) -> Term {
+        match self.numbers.get(&cell) {
+            Some(Loaded { values: Some(Numbers::Floats(floats)), .. }) => {
+                self.worker.unit.hold_floats(floats.lanes.clone(), floats.range)
+            }
+            _ => self.load(cell),
         }
-        let values = self.worker.unit.floated(values);
-        self.numbers.entry(cell).or_default().values = Some(values.clone());
-        values
+    }
+
+    #[inline(never)]
+    fn load(&mut self, cell: Cell) -> Term {
+        let mut values = self.stored(cell);
+        if let Numbers::Raw(_) = values {
+            values = self.worker.unit.floated(values);
+            self.numbers.entry(cell).or_default().values = Some(values.clone());
+        }
+        self.worker.unit.hold(values)
     }
 
     /// Keeps the lanes where the cell compares so with a constant. Most tests are of this kind.
@@ -331,7 +342,7 @@ impl<'w, 'a, 'd> Batch<'w, 'a, 'd> {
                     );
                 }
                 (Data::Numbers(column), _) => {
-                    let values = self.cell(cell);
+                    let values = self.stored(cell);
                     rows.for_each(|(lane, row)| *column.get_mut(row) = values.at(lane));
                 }
                 (Data::Bools(column), Rows::Chunk(chunk)) => {

@@ -1,5 +1,6 @@
 //! The threads of a pass, each with buffers and accounts of its own.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use bsm_content::ir::{Actor, ActorKind};
@@ -17,8 +18,30 @@ use crate::{Journal, Run};
 
 /// Less than this is done before another thread has woken. A unit is about a nanosecond.
 const EFFORT_PER_THREAD: usize = 50_000;
+/// Each takes under a microsecond. One of rayon's own threads waits awake by itself.
+const WAITS_AWAKE: usize = 2_000;
+
+/// One of several threads that share some work.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Seat {
+    pub number: usize,
+    pub of: usize,
+}
+
+impl Seat {
+    pub fn share_of<T>(self, all: &[T]) -> &[T] {
+        &all[all.len() * self.number / self.of..all.len() * (self.number + 1) / self.of]
+    }
+}
+
+/// How many threads the portions are worth, at so much effort for a row.
+pub(super) fn threads_for(portions: &[Portion], effort: usize) -> usize {
+    let wanted = portions.len().min(effort * portions.len() * CHUNK / EFFORT_PER_THREAD);
+    if wanted > 1 { wanted.min(rayon::current_num_threads()) } else { 1 }
+}
 
 pub(super) struct Worker<'a> {
+    pub seat: Seat,
     pub unit: Unit,
     pub shared: &'a mut Shared,
     pub run: &'a mut Run,
@@ -53,11 +76,12 @@ impl Desk {
         Self { shared, run, spares: Spares::default() }
     }
 
-    fn worker(&mut self, level: Level, pass: Pass) -> Worker<'_> {
+    fn worker(&mut self, level: Level, pass: Pass, seat: Seat) -> Worker<'_> {
         self.shared.ledger.open(pass.budget, 0);
         self.shared.journal = Journal::default();
         pass.arguments.clone_into(&mut self.run.arguments);
         Worker {
+            seat,
             unit: Unit::new(level),
             shared: &mut self.shared,
             run: &mut self.run,
@@ -108,32 +132,45 @@ impl Crew {
         }
     }
 
-    /// Cuts the portions into as many runs as the effort is worth threads, and gives each run's result in order.
-    /// The effort is for one row.
+    /// Those of the calling thread, once it has worked.
+    pub fn spares(&mut self) -> &mut Spares<Fixed> {
+        &mut self.desks[0].spares
+    }
+
+    /// Cuts the portions into a run for each thread, and gives each run's result in order.
     pub fn share_out<'w, T: Send>(
         &mut self,
         pass: Pass<'w>,
-        (portions, effort): (&'w [Portion], usize),
+        portions: &'w [Portion],
+        threads: usize,
         each: impl Fn(&mut Batch<'w, '_, '_>, &'w [Portion]) -> Flow<T> + Sync,
     ) -> Flow<Vec<T>> {
-        let wanted = portions.len().min(effort * portions.len() * CHUNK / EFFORT_PER_THREAD);
-        let threads = if wanted > 1 { wanted.min(rayon::current_num_threads()) } else { 1 };
         let level = self.level;
         self.desks.resize_with(self.desks.len().max(threads), || Desk::new(pass));
-        let work =
-            |desk: &mut Desk, portions| each(&mut Batch::new(pass, &mut desk.worker(level, pass)), portions);
+        let work = |desk: &mut Desk, number| {
+            let seat = Seat { number, of: threads };
+            each(&mut Batch::new(pass, &mut desk.worker(level, pass, seat)), seat.share_of(portions))
+        };
         if threads == 1 {
-            return Ok(vec![work(&mut self.desks[0], portions)?]);
+            return Ok(vec![work(&mut self.desks[0], 0)?]);
         }
-        let runs = portions.chunks(portions.len().div_ceil(threads));
-        let mut results: Vec<_> = runs.clone().map(|_| None).collect();
-        let mut tasks = (self.desks.iter_mut().zip(runs).zip(&mut results))
-            .map(|((desk, portions), result)| move || *result = Some(work(desk, portions)));
-        // This thread takes the first run itself, and so needs no waking.
+        let (mut results, busy) = (Vec::from_iter((0..threads).map(|_| None)), &AtomicUsize::new(threads));
+        let mut tasks =
+            self.desks.iter_mut().zip(&mut results).enumerate().map(|(number, (desk, result))| {
+                move || {
+                    *result = Some(work(desk, number));
+                    busy.fetch_sub(1, Ordering::Relaxed);
+                }
+            });
+        // This thread takes the first run itself, and stays awake for a while, since waking takes long.
         rayon::in_place_scope(|scope| {
             let own = tasks.next();
             tasks.for_each(|mut task| scope.spawn(move |_| task()));
             own.into_iter().for_each(|mut task| task());
+            if rayon::current_thread_index().is_none() {
+                let waits = (0..WAITS_AWAKE).take_while(|_| busy.load(Ordering::Relaxed) > 0);
+                waits.for_each(|_| std::thread::yield_now());
+            }
         });
         results.into_iter().flatten().collect()
     }

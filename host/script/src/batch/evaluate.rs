@@ -2,15 +2,16 @@
 
 use bsm_content::ir::{Actor, Operator, Scalar};
 use bsm_content::{Bounds, FieldId};
-use bsm_core::{Counter, Fixed};
+use bsm_core::Counter;
 use bsm_world::{Datum, Mask};
 
 use super::batch::{Batch, Rows};
 use super::numbers::Numbers;
-use super::program::{Cell, Check, Interpreted, Number, PlaceId, Statement, Step};
+use super::program::{Cell, Check, Interpreted, Number, PlaceId, Statement};
+use super::terms::Term;
 use crate::ledger::Stop;
 use crate::profile::Stopwatch;
-use crate::row::{Flow, Machine, Scope, read_clock};
+use crate::row::{Flow, Machine, Scope};
 
 impl<'w> Batch<'w, '_, '_> {
     /// One evaluation on each lane, as the interpreter counts them. It stops unless all are sure to end well.
@@ -122,7 +123,7 @@ impl<'w> Batch<'w, '_, '_> {
 
     fn lucky(&mut self, actor: &Actor, chance: &Number, mask: &Mask) -> Flow<Mask> {
         let (chance, world, ledger) =
-            (self.stored_number(chance, mask)?, self.pass.world, &mut self.worker.shared.ledger);
+            (self.number(chance, mask)?, self.pass.world, &mut self.worker.shared.ledger);
         let account = ledger.turn_to(actor);
         let (stream, step) = (ledger.stream(account, world.seed()), world.time().step);
         self.draws.resize(self.worker.unit.length, 0);
@@ -133,13 +134,13 @@ impl<'w> Batch<'w, '_, '_> {
         }))
     }
 
-    fn argument(&self, position: u32) -> Option<&Datum> {
+    pub fn argument(&self, position: u32) -> Option<&Datum> {
         self.pass.arguments.get(position as usize)
     }
 
     /// Runs each body that some lane takes.
     #[inline]
-    fn branches<T>(
+    pub fn branches<T>(
         &mut self,
         branches: &[(Check, T)],
         mask: &Mask,
@@ -147,94 +148,31 @@ impl<'w> Batch<'w, '_, '_> {
     ) -> Flow {
         let mut undecided = *mask;
         for (limit, body) in branches {
-            let taken = self.passing(limit, &undecided)?;
+            let mut taken = undecided;
+            self.keep(limit, &mut taken)?;
             if !taken.is_empty() {
                 run(self, body, &taken)?;
+                if taken == undecided {
+                    break;
+                }
                 undecided = undecided - taken;
             }
         }
         Ok(())
     }
 
-    /// The mask is not empty.
-    pub fn number(&mut self, number: &Number, mask: &Mask) -> Flow<Numbers<'w>> {
-        let world = self.pass.world;
-        Ok(match number {
-            Number::Literal(value) => Numbers::Same(*value),
-            Number::Cell(cell) => self.cell(*cell),
-            Number::Steps(steps) => self.steps(steps, Numbers::ZERO, mask)?,
-            Number::Clock(clock) => Numbers::Same(read_clock(world, *clock)),
-            Number::Argument(position) if let Some(Datum::Scalar(value)) = self.argument(*position) => {
-                Numbers::Same(*value)
-            }
-            Number::Argument(_) => Numbers::ZERO,
-            Number::PerKey(cell, key) => {
-                let (rows, keys) = (self.rows(cell.place), self.rows(*key));
-                let pair = |lane| rows.at(lane).zip(keys.at(lane));
-                self.worker.unit.each(mask, |lane| {
-                    pair(lane).map_or(Fixed::ZERO, |(row, key)| world.keyed_value(cell.field, row, key))
-                })
-            }
-            Number::YearsSince(dates) => {
-                let (dates, calendar) = (self.number(dates, mask)?, world.content().settings.calendar);
-                self.worker.unit.each(mask, |lane| {
-                    calendar.years_between(dates.at(lane).into(), world.time().date).into()
-                })
-            }
-            Number::Aggregate(aggregate) => self.aggregate(aggregate, mask)?,
-            Number::Interpreted(it) => self.interpreted_number(it, mask)?,
-        })
-    }
-
-    /// The same, for one who does no arithmetic on it.
-    pub fn stored_number(&mut self, number: &Number, mask: &Mask) -> Flow<Numbers<'w>> {
-        if let Number::Cell(cell) = number { Ok(self.stored(*cell)) } else { self.number(number, mask) }
-    }
-
-    fn steps(&mut self, steps: &[Step], mut total: Numbers<'w>, mask: &Mask) -> Flow<Numbers<'w>> {
-        for step in steps {
-            match step {
-                Step::Apply(operator, operand) => {
-                    let operand = self.number(operand, mask)?;
-                    total = self.worker.unit.apply(*operator, total, operand, mask);
-                }
-                Step::Unary(unary) => total = self.worker.unit.unary(*unary, total, mask),
-                Step::If(branches) => self.branches(branches, mask, |batch, steps, taken| {
-                    let before = std::mem::replace(&mut total, Numbers::ZERO);
-                    total = match &steps[..] {
-                        _ if taken == mask => batch.steps(steps, before, mask)?,
-                        [Step::Apply(operator, operand)] => {
-                            let operand = batch.number(operand, taken)?;
-                            batch.worker.unit.apply_under(*operator, before, operand, taken)
-                        }
-                        _ => {
-                            let after = batch.steps(steps, before.clone(), taken)?;
-                            batch.worker.unit.apply_under(Operator::Set, before, after, taken)
-                        }
-                    };
-                    Ok(())
-                })?,
-            }
-        }
-        Ok(total)
-    }
-
     pub fn execute(&mut self, statements: &[Statement], mask: &Mask) -> Flow {
         for statement in statements {
             match statement {
                 Statement::Write(field, bounds, operator, value) => {
-                    let value = self.number(value, mask)?;
-                    self.assign(*field, *bounds, *operator, value, mask);
+                    self.assign((*field, *bounds), *operator, value, mask)?
                 }
                 Statement::SetFlag(field, value) => {
                     let before = self.flag(Cell { place: PlaceId::OWN, field: *field });
                     let after = (before - *mask) | self.passing(value, mask)?;
                     self.write_flag(*field, after);
                 }
-                Statement::Share(cell, operator, value) => {
-                    let value = self.number(value, mask)?;
-                    self.share(*cell, *operator, value, mask)?;
-                }
+                Statement::Share(cell, operator, value) => self.share(*cell, *operator, value, mask)?,
                 Statement::If(branches) => {
                     self.branches(branches, mask, |batch, body, taken| batch.execute(body, taken))?
                 }
@@ -243,29 +181,32 @@ impl<'w> Batch<'w, '_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn assign(
         &mut self,
-        field: FieldId,
-        bounds: Bounds,
+        (field, bounds): (FieldId, Bounds),
         operator: Operator,
-        value: Numbers<'w>,
+        value: &Number,
         mask: &Mask,
-    ) {
-        let is_everywhere = self.worker.unit.count(mask) == self.worker.unit.length;
-        let is_replaced = is_everywhere && operator == Operator::Set;
-        let before = if is_replaced { Numbers::ZERO } else { self.cell(Cell { place: PlaceId::OWN, field }) };
-        let unit = &mut self.worker.unit;
-        let after = if bounds == Bounds::NONE && !is_everywhere {
-            unit.apply_under(operator, before, value, mask)
-        } else {
-            let after = unit.apply(operator, before.clone(), value, mask);
+    ) -> Flow {
+        let after = self.calculate(|batch| {
+            let is_everywhere = batch.worker.unit.count(mask) == batch.worker.unit.length;
+            let is_replaced = is_everywhere && operator == Operator::Set;
+            let before =
+                if is_replaced { Term::ZERO } else { batch.cell(Cell { place: PlaceId::OWN, field }) };
+            let (value, unit) = (batch.term(value, mask)?, &mut batch.worker.unit);
+            if bounds == Bounds::NONE && !is_everywhere {
+                return Ok(unit.apply_under(operator, before, value, mask));
+            }
+            let after = unit.apply(operator, before, value, mask);
             let after = if bounds == Bounds::NONE { after } else { unit.fit(bounds, after, mask) };
-            if is_everywhere { after } else { unit.apply_under(Operator::Set, before, after, mask) }
-        };
+            Ok(if is_everywhere { after } else { unit.apply_under(Operator::Set, before, after, mask) })
+        })?;
         self.write(field, after);
+        Ok(())
     }
 
-    fn interpreted_number(&mut self, it: &Interpreted<Scalar>, mask: &Mask) -> Flow<Numbers<'w>> {
+    pub fn interpreted_number(&mut self, it: &Interpreted<Scalar>, mask: &Mask) -> Flow<Numbers<'w>> {
         let (world, mut values) = (self.pass.world, Vec::with_capacity(mask.count()));
         self.interpret(it, mask, |machine, _| {
             machine.number(world, &it.entry).map(|value| values.push(value))

@@ -1,91 +1,154 @@
-//! Fixed-point arithmetic in floating-point lanes, where that is exact.
+//! When fixed-point arithmetic in floating-point lanes is exact.
 //!
 //! A lane holds a number's raw value, which is a whole number. Vector units multiply and divide those far
-//! faster as `f64` than as `i64`. Each function here gives the very result that [`Fixed`] does, or `None`.
+//! faster as `f64` than as `i64`. A kernel that is chosen here gives the very result that [`Fixed`] does, as
+//! long as that result is in a [`Range`] that fits.
 
 #![allow(clippy::float_arithmetic, reason = "every result is proved exact, and is tested against `Fixed`")]
 
+use std::rc::Rc;
+
 use bsm_content::ir::{Operator, Unary};
 use bsm_core::Fixed;
-use bsm_world::Mask;
 
-use super::kernels::{self, Operand};
-use super::lanes::Lanes;
+use super::kernels;
+use super::lanes::Buffer;
 use super::numbers::Unit;
+use super::tape::Kernel;
 
 /// No lane is larger. It leaves three of a float's 53 bits for rounding errors to fall into.
-const LARGEST: u64 = 1 << 50;
+const LARGEST: f64 = (1_u64 << 50) as f64;
 const SCALE: f64 = Fixed::SCALE as f64;
 /// Added to a whole number under 2^51, this leaves that number in the low bits of the float.
 const SHIFT: f64 = (3_u64 << 51) as f64;
 
 /// Every lane lies within it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Range(pub [Fixed; 2]);
+pub(super) struct Range(pub [f64; 2]);
 
 #[derive(Clone, Debug)]
 pub(super) struct Floats {
-    pub lanes: Lanes<'static, f64>,
+    pub lanes: Rc<Buffer>,
     pub range: Range,
 }
 
-/// One side of an operation.
-#[derive(Clone, Copy)]
-pub(super) struct Side<'a> {
-    pub values: Operand<'a, f64>,
-    range: Range,
+// There is no NaN here, and the standard `min` and `max` take time to look for one.
+fn min(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+fn max(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }
 
 impl Range {
-    pub fn magnitude(self) -> u64 {
-        self.0[0].raw().unsigned_abs().max(self.0[1].raw().unsigned_abs())
+    /// Of numbers that are not floats.
+    pub const WIDE: Self = Self([i64::MIN as f64, i64::MAX as f64]);
+
+    #[inline]
+    pub fn of(value: Fixed) -> Option<Self> {
+        Self([value.raw() as f64; 2]).fitting()
     }
 
-    /// Holds what `exact` gives anywhere in both, with room for its rounding and for the cut toward zero.
-    fn around(self, right: Self, exact: impl Fn(f64, f64) -> f64) -> Self {
-        let ([least, most], [low, high]) = [self, right].map(|it| it.0.map(|end| end.raw() as f64)).into();
-        let corners = [exact(least, low), exact(least, high), exact(most, low), exact(most, high)];
-        let ends = corners.into_iter().fold([f64::MAX, f64::MIN], |[a, b], it| {
-            [if it < a { it } else { a }, if it > b { it } else { b }]
-        });
-        Self([ends[0] - 2.0, ends[1] + 2.0].map(|end| Fixed::from_raw(end as i64)))
+    #[inline]
+    pub fn fitting(self) -> Option<Self> {
+        (self.magnitude() <= LARGEST).then_some(self)
     }
 
-    fn join(self, other: Self) -> Self {
-        Self([self.0[0].min(other.0[0]), self.0[1].max(other.0[1])])
+    #[inline]
+    pub fn magnitude(self) -> f64 {
+        max(-self.0[0], self.0[1])
     }
 
-    fn after(self, operator: Operator, right: Self) -> Self {
+    pub fn ends(self) -> [Fixed; 2] {
+        self.0.map(|end| Fixed::from_raw(end as i64))
+    }
+
+    /// For a function that never falls.
+    pub fn map(self, each: impl Fn(Fixed) -> Fixed) -> Self {
+        Self(self.ends().map(|end| each(end).raw() as f64))
+    }
+
+    #[inline]
+    pub fn join(self, other: Self) -> Self {
+        Self([min(self.0[0], other.0[0]), max(self.0[1], other.0[1])])
+    }
+
+    /// With room for rounding, and for the cut toward zero.
+    #[inline]
+    fn times(self, [low, high]: [f64; 2]) -> Self {
+        let [a, b, c, d] = [self.0[0] * low, self.0[0] * high, self.0[1] * low, self.0[1] * high];
+        Self([min(min(a, b), min(c, d)) - 2.0, max(max(a, b), max(c, d)) + 2.0])
+    }
+
+    #[inline(always)]
+    pub fn after(self, operator: Operator, right: Self) -> Self {
         let ([least, most], [low, high]) = (self.0, right.0);
         match operator {
-            Operator::Set | Operator::Add | Operator::AtLeast | Operator::AtMost => {
-                Self([operator.apply(least, low), operator.apply(most, high)])
-            }
+            Operator::Set => right,
+            Operator::Add => Self([least + low, most + high]),
             Operator::Subtract => Self([least - high, most - low]),
+            Operator::AtLeast => Self([max(least, low), max(most, high)]),
+            Operator::AtMost => Self([min(least, low), min(most, high)]),
             Operator::Modulo => {
-                let under = Fixed::from_raw(right.magnitude() as i64);
-                Self([least.max(-under).min(Fixed::ZERO), most.min(under).max(Fixed::ZERO)])
+                Self([min(max(least, -right.magnitude()), 0.0), max(min(most, right.magnitude()), 0.0)])
             }
-            Operator::Divide if low <= Fixed::ZERO && high >= Fixed::ZERO => {
-                let largest = Fixed::from_raw((self.magnitude() as i64).saturating_mul(Fixed::SCALE));
-                Self([-largest, largest])
-            }
-            Operator::Divide => self.around(right, |a, b| a * SCALE / b),
-            Operator::Multiply => self.around(right, |a, b| a * b * (1.0 / SCALE)),
+            Operator::Divide if low < 1.0 && high > -1.0 => self.times([-SCALE, SCALE]),
+            Operator::Divide => self.times([SCALE / low, SCALE / high]),
+            Operator::Multiply => self.times([low * (1.0 / SCALE), high * (1.0 / SCALE)]),
         }
     }
-}
 
-impl Floats {
-    pub fn side(&self) -> Side<'_> {
-        Side { values: Operand::Each(&self.lanes), range: self.range }
+    /// Whether no lane passes `LARGEST` when multiplied by so much.
+    #[inline]
+    fn is_short(self, by: f64) -> bool {
+        self.magnitude() * by < LARGEST
     }
 }
 
-impl Side<'_> {
-    pub fn same(value: Fixed) -> Option<Self> {
-        let range = Range([value; 2]);
-        (range.magnitude() <= LARGEST).then_some(Self { values: Operand::Same(value.raw() as f64), range })
+impl Kernel {
+    /// With the constant that it takes, where the right side is one. [`Operator::Set`] needs no kernel.
+    #[inline(always)]
+    pub fn of(operator: Operator, [left, right]: [Range; 2], is_constant: bool) -> (Self, f64) {
+        let by = right.0[0];
+        let (above, below) = if operator == Operator::Divide { (SCALE, by) } else { (by, SCALE) };
+        let kernel = match (operator, is_constant && by != 0.0) {
+            (Operator::Set, _) => unreachable!("its result is its right side"),
+            (Operator::Add, _) => Self::Add,
+            (Operator::Subtract, _) => Self::Subtract,
+            (Operator::AtLeast, _) => Self::AtLeast,
+            (Operator::AtMost, _) => Self::AtMost,
+            (Operator::Multiply | Operator::Divide, true)
+                if left.is_short(above.abs()) || left.is_short(reduced(above, below)) =>
+            {
+                return (Self::Scale, factor(above, below));
+            }
+            (Operator::Multiply, _) if left.is_short(right.magnitude()) => Self::Multiply,
+            (Operator::Multiply, _) => Self::LongMultiply,
+            // A rounded quotient of whole numbers this small never reaches the next whole number.
+            (Operator::Divide, _) if left.is_short(SCALE) => Self::Divide,
+            (Operator::Divide, _) => Self::LongDivide,
+            (Operator::Modulo, true) => Self::ModuloBy,
+            (Operator::Modulo, false) => Self::Modulo,
+        };
+        (kernel, by)
+    }
+
+    pub fn is_long(self) -> bool {
+        matches!(self, Self::LongMultiply | Self::LongDivide)
+    }
+
+    pub fn of_unary(unary: Unary, of: Range) -> Option<(Self, Range)> {
+        let kernel = match unary {
+            Unary::Abs => return Some((Self::Abs, Range([0.0, of.magnitude()]))),
+            Unary::Floor => Self::Floor,
+            Unary::Ceiling => Self::Ceiling,
+            Unary::Round => Self::Round,
+            // The root of a whole number this small is rounded to a whole one only if it is that.
+            Unary::Sqrt if of.is_short(SCALE) => Self::Sqrt,
+            Unary::Sqrt | Unary::Pow(_) => return None,
+        };
+        Some((kernel, of.map(|end| unary.apply(end)).fitting()?))
     }
 }
 
@@ -96,31 +159,24 @@ pub(super) fn to_raw(lane: f64) -> i64 {
 
 /// `trunc(n * factor(a, b))` is `n * a / b` cut toward zero, for a whole `n` with `|n * a| <= LARGEST`. The
 /// factor is a hair too large: enough that a whole quotient is reached, and too little to reach the next.
-fn factor(numerator: i64, denominator: i64) -> f64 {
-    let ratio = numerator as f64 / denominator as f64;
-    ratio.abs().next_up().copysign(ratio)
-}
-
-/// `a * b / divisor`, cut toward zero, if that is at most `LARGEST`. The fused operations recover what the
-/// product's rounding lost, and the remainder says if the rounded quotient went past the true one.
 #[inline(always)]
-fn long_mul_div(a: f64, b: f64, divisor: f64) -> f64 {
-    let product = a * b;
-    let quotient = (product / divisor).round_ties_even();
-    let remainder = (-quotient).mul_add(divisor, product) + a.mul_add(b, -product);
-    let went_past = remainder * divisor * quotient < 0.0;
-    let cut = quotient - if went_past { 1_f64.copysign(quotient) } else { 0.0 };
-    if divisor == 0.0 { 0.0 } else { cut }
+pub(super) const fn factor(numerator: f64, denominator: f64) -> f64 {
+    f64::from_bits((numerator / denominator).to_bits() + 1)
 }
 
-fn greatest_common_divisor(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+/// The size of a fraction's numerator in its lowest terms.
+fn reduced(numerator: f64, denominator: f64) -> f64 {
+    let (mut divisor, mut rest) = (numerator.abs() as u64, denominator.abs() as u64);
+    while rest != 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    numerator.abs() / divisor as f64
 }
 
 impl Unit {
     pub fn floats_of(&mut self, raw: &[i64]) -> Option<Floats> {
         let level = self.level;
-        let (lanes, bits) = self.pool.lanes(raw.len(), |out| {
+        let (lanes, bits) = self.pool.filled(raw.len(), |out| {
             let float = |raw: i64| f64::from_bits(SHIFT.to_bits().wrapping_add(raw as u64)) - SHIFT;
             // The sign in the lowest bit, and the size above it: all these together bound every lane.
             kernels::map_noting(
@@ -132,140 +188,12 @@ impl Unit {
             )
         });
         let most = (bits >> 1) as i64;
-        let range = Range([if bits & 1 == 1 { !most } else { 0 }, most].map(Fixed::from_raw));
-        (range.magnitude() <= LARGEST).then_some(Floats { lanes, range })
-    }
-
-    fn measured(&self, lanes: Lanes<'static, f64>) -> Option<Floats> {
-        let range = Range(kernels::extremes(self.level, &lanes).map(|it| Fixed::from_raw(it as i64)));
-        (range.magnitude() <= LARGEST).then_some(Floats { lanes, range })
+        let range = Range([if bits & 1 == 1 { !most } else { 0 }, most].map(|end| end as f64)).fitting()?;
+        Some(Floats { lanes, range })
     }
 
     /// A range that is worked out may be far too wide, so the lanes themselves have the last word.
-    fn within(&self, lanes: Lanes<'static, f64>, range: Range) -> Option<Floats> {
-        if range.magnitude() <= LARGEST { Some(Floats { lanes, range }) } else { self.measured(lanes) }
-    }
-
-    pub fn float_apply(&mut self, operator: Operator, left: Side, right: Side) -> Option<Floats> {
-        let (level, sides, range) =
-            (self.level, [left.values, right.values], left.range.after(operator, right.range));
-        let is_short =
-            |factor: u64| left.range.magnitude().checked_mul(factor).is_some_and(|it| it <= LARGEST);
-        let constant = right.range.0[0].raw();
-        // By a constant, both are one multiplication with a ratio.
-        let ratio = match (operator, right.values) {
-            (Operator::Multiply, Operand::Same(_)) => Some((constant, Fixed::SCALE)),
-            (Operator::Divide, Operand::Same(_)) if constant != 0 => Some((Fixed::SCALE, constant)),
-            _ => None,
-        };
-        let ratio = ratio.filter(|&(above, below)| {
-            let [above, below] = [above, below].map(i64::unsigned_abs);
-            is_short(above) || is_short(above / greatest_common_divisor(above, below))
-        });
-        let mut is_long = false;
-        let (lanes, ()) = self.pool.lanes(self.length, |out| {
-            macro_rules! each {
-                (|$a:pat_param, $b:pat_param| $result:expr) => {
-                    kernels::zip(
-                        level,
-                        out,
-                        sides,
-                        #[inline(always)]
-                        move |$a: f64, $b: f64| $result,
-                    )
-                };
-            }
-            match (operator, ratio) {
-                (_, Some((above, below))) => {
-                    let ratio = factor(above, below);
-                    each!(|a, _| (a * ratio).trunc());
-                }
-                (Operator::Set, _) => each!(|_, b| b),
-                (Operator::Add, _) => each!(|a, b| a + b),
-                (Operator::Subtract, _) => each!(|a, b| a - b),
-                (Operator::AtLeast, _) => each!(|a, b| if a > b { a } else { b }),
-                (Operator::AtMost, _) => each!(|a, b| if a < b { a } else { b }),
-                (Operator::Multiply, _) if is_short(right.range.magnitude()) => {
-                    let ratio = factor(1, Fixed::SCALE);
-                    each!(|a, b| (a * b * ratio).trunc());
-                }
-                // A rounded quotient of whole numbers this small never reaches the next whole number.
-                (Operator::Divide, _) if is_short(Fixed::SCALE as u64) => {
-                    each!(|a, b| if b == 0.0 { 0.0 } else { (a * SCALE / b).trunc() });
-                }
-                (Operator::Modulo, _) if matches!(right.values, Operand::Same(_)) && constant != 0 => {
-                    let ratio = factor(1, constant);
-                    each!(|a, b| a - (a * ratio).trunc() * b);
-                }
-                (Operator::Modulo, _) => each!(|a, b| if b == 0.0 { 0.0 } else { a - (a / b).trunc() * b }),
-                (Operator::Multiply, _) => (is_long, ()) = (true, each!(|a, b| long_mul_div(a, b, SCALE))),
-                (Operator::Divide, _) => (is_long, ()) = (true, each!(|a, b| long_mul_div(a, SCALE, b))),
-            }
-        });
-        // A tight range lets the next operation take its short way.
-        if is_long { self.measured(lanes) } else { self.within(lanes, range) }
-    }
-
-    /// Under the mask `right`, or with `add` the sum of both; elsewhere `left`.
-    pub fn float_blend(&mut self, add: bool, left: Side, right: Side, mask: &Mask) -> Option<Floats> {
-        let (level, sides) = (self.level, [left.values, right.values]);
-        let blend = if add { kernels::blend::<true> } else { kernels::blend::<false> };
-        let (lanes, ()) = self.pool.lanes(self.length, |out| blend(level, out, sides, mask));
-        let changed = if add { left.range.after(Operator::Add, right.range) } else { right.range };
-        self.within(lanes, left.range.join(changed))
-    }
-
-    pub fn float_unary(&mut self, unary: Unary, of: &Floats) -> Option<Floats> {
-        let whole = factor(1, Fixed::SCALE);
-        let range = match (unary, of.range.0) {
-            (Unary::Abs, _) => Range([Fixed::ZERO, Fixed::from_raw(of.range.magnitude() as i64)]),
-            (_, ends) => Range(ends.map(|end| unary.apply(end))),
-        };
-        match unary {
-            Unary::Abs => self.float_map(of, range, f64::abs),
-            Unary::Floor => self.float_map(
-                of,
-                range,
-                #[inline(always)]
-                |a| (a / SCALE).floor() * SCALE,
-            ),
-            Unary::Ceiling => self.float_map(
-                of,
-                range,
-                #[inline(always)]
-                |a| (a / SCALE).ceil() * SCALE,
-            ),
-            Unary::Round => self.float_map(
-                of,
-                range,
-                #[inline(always)]
-                move |a| ((a + (SCALE / 2.0).copysign(a)) * whole).trunc() * SCALE,
-            ),
-            // The root of a whole number this small is rounded to a whole one only if it is that.
-            Unary::Sqrt if of.range.magnitude() <= LARGEST / Fixed::SCALE as u64 => self.float_map(
-                of,
-                range,
-                #[inline(always)]
-                |a| if a > 0.0 { (a * SCALE).sqrt().trunc() } else { 0.0 },
-            ),
-            Unary::Sqrt | Unary::Pow(_) => None,
-        }
-    }
-
-    pub fn float_trunc(&mut self, of: &Floats) -> Option<Floats> {
-        let whole = factor(1, Fixed::SCALE);
-        self.float_map(
-            of,
-            Range(of.range.0.map(Fixed::trunc)),
-            #[inline(always)]
-            move |a| (a * whole).trunc() * SCALE,
-        )
-    }
-
-    #[inline(always)]
-    fn float_map(&mut self, of: &Floats, range: Range, each: impl Fn(f64) -> f64) -> Option<Floats> {
-        let level = self.level;
-        let (lanes, ()) = self.pool.lanes(self.length, |out| kernels::map(level, out, &of.lanes, each));
-        self.within(lanes, range)
+    pub fn measured(&self, lanes: &Buffer) -> Range {
+        Range(kernels::extremes(self.level, &lanes.lanes()[..self.length]))
     }
 }

@@ -94,12 +94,48 @@ pub(super) fn jobs(
         effort,
     };
     let can_split = counted == counted_in_trigger && !reads_own_write;
-    match whole.guard.as_ref().map(|guard| guard.cell).or(shared.first().copied()) {
-        Some(cell) if can_split => Ok(split(whole, cell)),
-        _ if whole.guard.is_some() => refuse(
-            "it tests a cell that earlier rows add to, and also iterates, draws or reads its own writes",
-        ),
-        _ => Ok(vec![whole]),
+    let mut jobs = match whole.guard.as_ref().map(|guard| guard.cell).or(shared.first().copied()) {
+        Some(cell) if can_split => split(whole, cell),
+        _ if whole.guard.is_some() => {
+            return refuse(
+                "it tests a cell that earlier rows add to, and also iterates, draws or reads its own writes",
+            );
+        }
+        _ => vec![whole],
+    };
+    jobs.iter_mut().flat_map(|job| &mut job.statements).for_each(merge_branches);
+    Ok(jobs)
+}
+
+/// Makes one change of an `if` with an `else`, where each branch only changes the same cell in the same way.
+fn merge_branches(statement: &mut Statement) {
+    let Statement::If(branches) = statement else { return };
+    branches.iter_mut().flat_map(|(_, body)| body).for_each(merge_branches);
+    let (mut merged, mut choices) = (None, Vec::new());
+    for (limit, body) in &*branches {
+        let (cell, bounds, operator, value) = match &body[..] {
+            [Statement::Write(field, bounds, operator, value)] => {
+                (Cell { place: PlaceId::OWN, field: *field }, *bounds, *operator, value)
+            }
+            [Statement::Share(cell, operator, value)] => (*cell, Bounds::NONE, *operator, value),
+            _ => return,
+        };
+        let (operator, value) = match (operator, value) {
+            (Operator::Subtract, &Number::Literal(it)) if it != Fixed::MIN => {
+                (Operator::Add, Number::Literal(-it))
+            }
+            _ => (operator, value.clone()),
+        };
+        if *merged.get_or_insert((cell, bounds, operator)) != (cell, bounds, operator) {
+            return;
+        }
+        choices.push((limit.clone(), value));
+    }
+    if let (Some((cell, bounds, operator)), Some((Check::Always(true), _))) = (merged, choices.last()) {
+        *statement = match cell.place {
+            PlaceId::OWN => Statement::Write(cell.field, bounds, operator, Number::Choice(choices)),
+            _ => Statement::Share(cell, operator, Number::Choice(choices)),
+        };
     }
 }
 

@@ -3,7 +3,7 @@
 use bsm_content::ir::Comparison;
 use bsm_world::Mask;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8, i32x16, i64x8, mask64x8, u8x64};
+use fearless_simd::{Level, dispatch, f64x8, i32x16, i64x8, u8x64};
 
 use super::lanes::WORD;
 
@@ -22,32 +22,6 @@ pub(super) fn map<T: Copy, U>(level: Level, out: &mut [U], input: &[T], each: im
 fn map_lanes<T: Copy, U>(out: &mut [U], input: &[T], each: impl Fn(T) -> U) {
     for (out, &value) in out.iter_mut().zip(input) {
         *out = each(value);
-    }
-}
-
-#[inline(always)]
-pub(super) fn zip<T: Copy>(level: Level, out: &mut [T], sides: [Operand<T>; 2], each: impl Fn(T, T) -> T) {
-    match sides {
-        [Operand::Each(left), Operand::Each(right)] => dispatch!(level, _ => {
-            for ((out, &left), &right) in out.iter_mut().zip(left).zip(right) {
-                *out = each(left, right);
-            }
-        }),
-        [Operand::Each(left), Operand::Same(right)] => map(
-            level,
-            out,
-            left,
-            #[inline(always)]
-            move |left| each(left, right),
-        ),
-        [Operand::Same(left), Operand::Each(right)] => map(
-            level,
-            out,
-            right,
-            #[inline(always)]
-            move |right| each(left, right),
-        ),
-        [Operand::Same(left), Operand::Same(right)] => out.fill(each(left, right)),
     }
 }
 
@@ -134,38 +108,6 @@ macro_rules! as_words {
             Operand::Each($operand) => $body,
         }
     };
-}
-
-/// Under the mask `right`, or with `ADD` the sum of both; elsewhere `left`.
-pub(super) fn blend<const ADD: bool>(
-    level: Level,
-    out: &mut [f64],
-    [left, right]: [Operand<f64>; 2],
-    mask: &Mask,
-) {
-    #[inline(always)]
-    fn run<S: Simd, L: Words<f64>, R: Words<f64>, const ADD: bool>(
-        simd: S,
-        out: &mut [f64],
-        left: L,
-        right: R,
-        mask: &Mask,
-    ) {
-        for (index, (out, &bits)) in out.as_chunks_mut::<WORD>().0.iter_mut().zip(&mask.0).enumerate() {
-            let (left, right) = (left.word(index), right.word(index));
-            for at in (0..WORD / 8).map(|vector| vector * 8) {
-                let [left, right]: [f64x8<S>; 2] = [L::vector(simd, left, at), R::vector(simd, right, at)];
-                let chosen = mask64x8::from_bitmask(simd, bits >> at);
-                let blended = if ADD {
-                    left + chosen.select(right, f64x8::splat(simd, 0.0))
-                } else {
-                    chosen.select(right, left)
-                };
-                blended.store_slice(&mut out[at..at + 8]);
-            }
-        }
-    }
-    as_words!(left => as_words!(right => dispatch!(level, simd => run::<_, _, _, ADD>(simd, out, left, right, mask))));
 }
 
 /// A type of lane that vectors compare.

@@ -1,6 +1,5 @@
 //! One value for each row of a batch, in buffers that are used over and over while they are in cache.
 
-use std::cell::RefCell;
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -13,6 +12,13 @@ pub(super) const WORD: usize = 64;
 #[derive(Debug)]
 #[repr(align(64))]
 pub(super) struct Buffer([u64; CHUNK]);
+
+impl Buffer {
+    #[inline(always)]
+    pub fn lanes<T: Pod>(&self) -> &[T] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(super) enum Lanes<'a, T> {
@@ -28,7 +34,7 @@ impl<T: Pod> Deref for Lanes<'_, T> {
     fn deref(&self) -> &[T] {
         match self {
             Self::Borrowed(lanes) => lanes,
-            Self::Pooled(buffer, length) => &bytemuck::cast_slice(&buffer.0)[..*length],
+            Self::Pooled(buffer, length) => &buffer.lanes()[..*length],
         }
     }
 }
@@ -44,25 +50,10 @@ impl<'a, T: Pod> Lanes<'a, T> {
 }
 
 /// A buffer is free when only the pool holds it. The one used last is at the end, and is tried first.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Pool(Vec<Rc<Buffer>>);
 
-thread_local! {
-    /// The buffers between passes. They stay with their thread, so they need no atomic count.
-    static RESTING: RefCell<Vec<Rc<Buffer>>> = RefCell::default();
-}
-
-impl Drop for Pool {
-    fn drop(&mut self) {
-        RESTING.set(std::mem::take(&mut self.0));
-    }
-}
-
 impl Pool {
-    pub fn of_this_thread() -> Self {
-        Self(RESTING.take())
-    }
-
     /// `fill` must write every lane: they hold whatever was there before.
     #[inline]
     pub fn lanes<T: Pod, R>(
@@ -70,11 +61,17 @@ impl Pool {
         length: usize,
         fill: impl FnOnce(&mut [T]) -> R,
     ) -> (Lanes<'static, T>, R) {
+        let (buffer, result) = self.filled(length, fill);
+        (Lanes::Pooled(buffer, length), result)
+    }
+
+    #[inline]
+    pub fn filled<T: Pod, R>(&mut self, length: usize, fill: impl FnOnce(&mut [T]) -> R) -> (Rc<Buffer>, R) {
         let mut buffer = self.take();
         let cells = &mut Rc::get_mut(&mut buffer).expect("nobody else holds a free buffer").0;
         let result = fill(&mut bytemuck::cast_slice_mut(cells)[..length]);
         self.0.push(buffer.clone());
-        (Lanes::Pooled(buffer, length), result)
+        (buffer, result)
     }
 
     fn take(&mut self) -> Rc<Buffer> {

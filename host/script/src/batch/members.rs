@@ -298,7 +298,7 @@ impl Fold for Aggregate {
         if admitted.is_empty() {
             return Ok(0);
         }
-        let values = batch.stored_number(&self.value, admitted)?;
+        let values = batch.number(&self.value, admitted)?;
         let (values, is_everyone) =
             (batch.worker.unit.raw(&values), *admitted == Mask::first(members.present.end()));
         for Segment { lane, members } in members.segments {

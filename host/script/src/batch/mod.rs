@@ -9,6 +9,7 @@ mod census;
 mod crew;
 mod evaluate;
 mod floats;
+mod formulas;
 mod job;
 mod kernels;
 mod lanes;
@@ -18,7 +19,10 @@ mod numbers;
 mod portion;
 mod program;
 mod shared;
+mod shared_column;
 mod sweep;
+mod tape;
+mod terms;
 mod uses;
 
 use bsm_content::ir::{Action, Condition, Effect, Scalar, Script};
@@ -28,7 +32,8 @@ use bsm_world::{CHUNK, Datum, Mask, RowMask, World};
 use fearless_simd::Level;
 
 use self::batch::{Batch, Pass};
-use self::crew::Crew;
+use self::census::Censuses;
+use self::crew::{Crew, threads_for};
 use self::job::Job;
 pub use self::job::Unbatched;
 use self::lower::Lowering;
@@ -145,19 +150,21 @@ impl Batcher {
         (weight, effort): (u64, usize),
         question: impl Fn(&mut Batch, &Mask) -> Flow<T> + Sync,
     ) -> Flow<(Vec<T>, Cost)> {
-        let pass = Pass::new(world, &self.places, terms);
-        let parts = self.crew.share_out(pass, (portions, effort), |batch, portions| {
-            let answers = portions.iter().enumerate().map(|(done, portion)| {
-                batch.turn_to(portion, portions.len() - done);
-                batch.evaluation(portion.count * weight, weight, |batch| question(batch, &portion.mask))
-            });
-            let answers = answers.collect::<Flow<Vec<T>>>()?;
-            let (rows, work) =
-                (portions.iter().map(|it| it.count).sum(), terms.budget - batch.worker.work_left());
-            let mut cost = Cost { rows, work, ..Cost::default() };
-            batch.worker.lap(&mut cost);
-            Ok((answers, cost))
-        })?;
+        let censuses = Censuses::default();
+        let pass = Pass::new(world, &self.places, &censuses, terms);
+        let parts =
+            self.crew.share_out(pass, portions, threads_for(portions, effort), |batch, portions| {
+                let answers = portions.iter().enumerate().map(|(done, portion)| {
+                    batch.turn_to(portion, portions.len() - done);
+                    batch.evaluation(portion.count * weight, weight, |batch| question(batch, &portion.mask))
+                });
+                let answers = answers.collect::<Flow<Vec<T>>>()?;
+                let (rows, work) =
+                    (portions.iter().map(|it| it.count).sum(), terms.budget - batch.worker.work_left());
+                let mut cost = Cost { rows, work, ..Cost::default() };
+                batch.worker.lap(&mut cost);
+                Ok((answers, cost))
+            })?;
         let cost: Cost = parts.iter().map(|(_, cost)| *cost).sum();
         terms.budget.checked_sub(cost.work).ok_or(Stop)?;
         Ok((parts.into_iter().flat_map(|(answers, _)| answers).collect(), cost))
@@ -188,7 +195,8 @@ impl Batcher {
         let (mut progress, mut originals) = (vec![Progress::default(); arrangement.effects], Vec::new());
         let mut budget = terms.budget;
         let outcome = arrangement.sweeps.iter().try_for_each(|sweep| {
-            let pass = Pass::new(world, &self.places, Terms { budget, ..terms });
+            let censuses = Censuses::default();
+            let pass = Pass::new(world, &self.places, &censuses, Terms { budget, ..terms });
             let (columns, work) =
                 sweep.run(pass, &mut self.crew, &audiences[sweep.audience].0, &mut progress)?;
             budget = budget.checked_sub(work).ok_or(Stop)?;

@@ -1,14 +1,16 @@
-//! A number for each lane, in whichever form is cheapest, and arithmetic on them.
+//! A number for each lane, in whichever form is cheapest.
 
-use bsm_content::Bounds;
-use bsm_content::ir::{Comparison, Operator, Unary};
+use std::cell::RefCell;
+
+use bsm_content::ir::Comparison;
 use bsm_core::Fixed;
 use bsm_world::Mask;
 use fearless_simd::Level;
 
-use super::floats::{Floats, Side, to_raw};
+use super::floats::{Floats, Range, to_raw};
 use super::kernels::{self, Operand};
 use super::lanes::{Lanes, Pool};
+use super::tape::{Holdings, Tape};
 
 #[derive(Clone, Debug)]
 pub(super) enum Numbers<'a> {
@@ -24,8 +26,23 @@ pub(super) enum Numbers<'a> {
 pub(super) struct Unit {
     pub level: Level,
     pub pool: Pool,
+    pub tape: Tape,
     /// Lanes in the current batch.
     pub length: usize,
+}
+
+thread_local! {
+    /// The room of a unit, between passes. It stays with its thread, so its buffers need no atomic count.
+    static RESTING: RefCell<(Pool, Tape)> = RefCell::default();
+}
+
+impl Drop for Unit {
+    fn drop(&mut self) {
+        // A pass that was stopped leaves its last formula behind.
+        self.tape.instructions.clear();
+        self.tape.release(Holdings::default());
+        RESTING.set((std::mem::take(&mut self.pool), std::mem::take(&mut self.tape)));
+    }
 }
 
 impl Numbers<'_> {
@@ -36,7 +53,7 @@ impl Numbers<'_> {
         match self {
             Self::Same(value) => *value,
             Self::Raw(lanes) => Fixed::from_raw(lanes[lane]),
-            Self::Floats(floats) => Fixed::from_raw(to_raw(floats.lanes[lane])),
+            Self::Floats(floats) => Fixed::from_raw(to_raw(floats.lanes.lanes()[lane])),
         }
     }
 
@@ -44,31 +61,25 @@ impl Numbers<'_> {
         match self {
             Self::Same(value) => out.fill(value.raw()),
             Self::Raw(raw) => out.copy_from_slice(raw),
-            Self::Floats(floats) => kernels::map(level, out, &floats.lanes, to_raw),
+            Self::Floats(floats) => kernels::map(level, out, floats.lanes.lanes(), to_raw),
         }
     }
 
-    fn side(&self) -> Option<Side<'_>> {
+    /// `None` unless they are floats, or could be.
+    #[inline]
+    pub fn range(&self) -> Option<Range> {
         match self {
-            Self::Same(value) => Side::same(*value),
+            Self::Same(value) => Range::of(*value),
             Self::Raw(_) => None,
-            Self::Floats(floats) => Some(floats.side()),
-        }
-    }
-
-    /// No lane is larger, if they are small enough to be floats.
-    pub fn magnitude(&self) -> Option<u64> {
-        match self {
-            Self::Same(value) => Side::same(*value).map(|_| value.raw().unsigned_abs()),
-            Self::Raw(_) => None,
-            Self::Floats(floats) => Some(floats.range.magnitude()),
+            Self::Floats(floats) => Some(floats.range),
         }
     }
 }
 
 impl Unit {
     pub fn new(level: Level) -> Self {
-        Self { level, pool: Pool::of_this_thread(), length: 0 }
+        let (pool, tape) = RESTING.take();
+        Self { level, pool, tape, length: 0 }
     }
 
     /// As floats, unless they are too large.
@@ -117,172 +128,36 @@ impl Unit {
         Numbers::Raw(self.pool.lanes(self.length, fill).0)
     }
 
-    pub fn apply<'a>(
-        &mut self,
-        operator: Operator,
-        left: Numbers<'a>,
-        right: Numbers<'a>,
-        mask: &Mask,
-    ) -> Numbers<'a> {
-        match (operator, &left, &right) {
-            (_, Numbers::Same(left), Numbers::Same(right)) => {
-                return Numbers::Same(operator.apply(*left, *right));
-            }
-            (Operator::Set, ..) | (Operator::Add, Numbers::Same(Fixed::ZERO), _) => return right,
-            _ => {}
-        }
-        let (left, right) = (self.floated(left), self.floated(right));
-        match left.side().zip(right.side()).and_then(|(left, right)| self.float_apply(operator, left, right))
-        {
-            Some(floats) => Numbers::Floats(floats),
-            None => self.each(mask, |lane| operator.apply(left.at(lane), right.at(lane))),
-        }
-    }
-
-    /// The same, with `left` kept outside the mask.
-    pub fn apply_under<'a>(
-        &mut self,
-        operator: Operator,
-        left: Numbers<'a>,
-        right: Numbers<'a>,
-        mask: &Mask,
-    ) -> Numbers<'a> {
-        let left = self.floated(left);
-        let (add, right) = match (operator, right) {
-            (Operator::Add, right) => (true, right),
-            (Operator::Subtract, Numbers::Same(value)) if value != Fixed::MIN => {
-                (true, Numbers::Same(-value))
-            }
-            (_, right) => (false, self.apply(operator, left.clone(), right, mask)),
-        };
-        let right = self.floated(right);
-        if let Some(floats) =
-            left.side().zip(right.side()).and_then(|(left, right)| self.float_blend(add, left, right, mask))
-        {
-            return Numbers::Floats(floats);
-        }
-        let (kept, operator) = (self.raw(&left), if add { Operator::Add } else { Operator::Set });
-        let fill = |out: &mut [i64]| {
-            out.copy_from_slice(&kept);
-            mask.lanes().for_each(|lane| out[lane] = operator.apply(left.at(lane), right.at(lane)).raw());
-        };
-        Numbers::Raw(self.pool.lanes(self.length, fill).0)
-    }
-
-    pub fn unary<'a>(&mut self, unary: Unary, of: Numbers<'a>, mask: &Mask) -> Numbers<'a> {
-        match (unary, self.floated(of)) {
-            (_, Numbers::Same(value)) => Numbers::Same(unary.apply(value)),
-            (Unary::Pow(0), _) => Numbers::Same(Fixed::ONE),
-            (Unary::Pow(exponent), of) => (1..exponent)
-                .fold(of.clone(), |product, _| self.apply(Operator::Multiply, product, of.clone(), mask)),
-            (_, Numbers::Floats(of)) if let Some(floats) = self.float_unary(unary, &of) => {
-                Numbers::Floats(floats)
-            }
-            (_, of) => self.each(mask, |lane| unary.apply(of.at(lane))),
-        }
-    }
-
-    /// What [`Bounds::fit`] does.
-    pub fn fit<'a>(&mut self, bounds: Bounds, of: Numbers<'a>, mask: &Mask) -> Numbers<'a> {
-        let floats = match self.floated(of) {
-            Numbers::Same(value) => return Numbers::Same(bounds.fit(value)),
-            Numbers::Floats(floats) if !bounds.whole => floats,
-            Numbers::Floats(floats) if let Some(whole) = self.float_trunc(&floats) => whole,
-            of => return self.each(mask, |lane| bounds.fit(of.at(lane))),
-        };
-        let [least, most] = floats.range.0;
-        let limits = [
-            (Operator::AtLeast, bounds.min, least < bounds.min),
-            (Operator::AtMost, bounds.max, most > bounds.max),
-        ];
-        let reached = limits.into_iter().filter(|(.., may_be_passed)| *may_be_passed);
-        reached.fold(Numbers::Floats(floats), |of, (operator, limit, _)| {
-            self.apply(operator, of, Numbers::Same(limit), mask)
-        })
-    }
-
     /// Takes the lanes where the comparison fails out of the mask.
     pub fn keep(&mut self, mask: &mut Mask, left: &Numbers, comparison: Comparison, right: &Numbers) {
         match (left, right) {
             (Numbers::Same(left), Numbers::Same(right)) if comparison.holds(left, right) => {}
             (Numbers::Same(_), Numbers::Same(_)) => *mask = Mask::NONE,
             (Numbers::Same(_), _) => self.keep(mask, right, comparison.mirrored(), left),
-            (Numbers::Floats(left), _) if let Some(right) = right.side() => {
-                kernels::keep(self.level, mask, &left.lanes, comparison, right.values);
+            (Numbers::Floats(left), Numbers::Floats(right)) => {
+                kernels::keep(
+                    self.level,
+                    mask,
+                    &left.lanes.lanes::<f64>()[..self.length],
+                    comparison,
+                    Operand::Each(right.lanes.lanes()),
+                );
+            }
+            // Rounding a larger one leaves it beyond every lane.
+            (Numbers::Floats(left), Numbers::Same(right)) => {
+                kernels::keep(
+                    self.level,
+                    mask,
+                    &left.lanes.lanes()[..self.length],
+                    comparison,
+                    Operand::Same(right.raw() as f64),
+                );
             }
             (_, Numbers::Same(right)) => {
                 kernels::keep(self.level, mask, &self.raw(left), comparison, Operand::Same(right.raw()))
             }
             _ => {
                 kernels::keep(self.level, mask, &self.raw(left), comparison, Operand::Each(&self.raw(right)))
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::super::lanes::WORD;
-    use super::*;
-
-    const OPERATORS: [Operator; 8] = {
-        use Operator::*;
-        [Set, Add, Subtract, Multiply, Divide, Modulo, AtLeast, AtMost]
-    };
-    const UNARIES: [Unary; 7] = {
-        use Unary::*;
-        [Abs, Round, Floor, Ceiling, Sqrt, Pow(0), Pow(3)]
-    };
-
-    /// Lanes of one size, so that every way through is taken, with many on or beside a round number.
-    fn lanes() -> impl Strategy<Value = Vec<i64>> {
-        (0..64_u32, prop::sample::select(vec![1, 3, 25_000, 50_000, 100_000])).prop_flat_map(
-            |(shift, grain)| {
-                let lane = (any::<i64>(), -1..=1_i64)
-                    .prop_map(move |(bits, off)| ((bits >> shift) / grain * grain).saturating_add(off));
-                prop::collection::vec(lane, WORD)
-            },
-        )
-    }
-
-    fn assert_lanes(found: &Numbers, expected: impl Fn(usize) -> Fixed, what: impl std::fmt::Debug) {
-        for lane in 0..WORD {
-            assert_eq!(found.at(lane), expected(lane), "{what:?} in lane {lane}");
-            if let Numbers::Floats(Floats { range, .. }) = found {
-                assert!((range.0[0]..=range.0[1]).contains(&found.at(lane)), "{what:?} left {range:?}");
-            }
-        }
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 3_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-        #[test]
-        fn lanes_agree_with_fixed(left in lanes(), right in lanes(), bits: u64, portable: bool) {
-            let mut unit = Unit { length: WORD, ..Unit::new(if portable { Level::baseline() } else { Level::new() }) };
-            let [mut all, mut some] = [Mask::NONE; 2];
-            (all.0[0], some.0[0]) = (u64::MAX, bits);
-            let [left, right] = [&left, &right].map(|raw| Numbers::Raw(Lanes::Borrowed(raw)));
-            // Dividing a product by one of its factors gives quotients that are whole or nearly so.
-            let product = unit.apply(Operator::Multiply, left.clone(), right.clone(), &all);
-            let [first, second] = [&left, &right].map(|side| Numbers::Same(side.at(0)));
-            for (a, b) in [(&left, &right), (&left, &second), (&first, &right), (&product, &right), (&product, &second)] {
-                for operator in OPERATORS {
-                    let exact = |lane| operator.apply(a.at(lane), b.at(lane));
-                    assert_lanes(&unit.apply(operator, a.clone(), b.clone(), &all), exact, operator);
-                    let kept = |lane| if some.contains(lane) { exact(lane) } else { a.at(lane) };
-                    assert_lanes(&unit.apply_under(operator, a.clone(), b.clone(), &some), kept, operator);
-                }
-            }
-            for unary in UNARIES {
-                assert_lanes(&unit.unary(unary, left.clone(), &all), |lane| unary.apply(left.at(lane)), unary);
-            }
-            let [min, max] = [right.at(0).min(right.at(1)), right.at(0).max(right.at(1))];
-            for bounds in [Bounds { whole: portable, min, max }, Bounds { whole: true, ..Bounds::NONE }] {
-                assert_lanes(&unit.fit(bounds, left.clone(), &all), |lane| bounds.fit(left.at(lane)), bounds);
             }
         }
     }

@@ -96,6 +96,8 @@ pub(super) enum Number {
     /// Whole years from a date until today.
     YearsSince(Box<Number>),
     Steps(Vec<Step>),
+    /// That of the first check that holds. The last always does.
+    Choice(Vec<(Check, Number)>),
     Aggregate(Box<Aggregate>),
     Interpreted(Box<Interpreted<ir::Scalar>>),
 }
@@ -193,7 +195,7 @@ impl Number {
     pub fn only_if(self, check: Check) -> Self {
         match check {
             Check::Always(true) => self,
-            check => Self::Steps(vec![Step::If(vec![(check, vec![Step::Apply(Operator::Set, self)])])]),
+            check => Self::Choice(vec![(check, self), (Check::Always(true), Self::Literal(Fixed::ZERO))]),
         }
     }
 }

@@ -1,14 +1,17 @@
 //! Many effects over one chunk while it is in cache, and then over the next.
 
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
 use bsm_content::FieldId;
 use bsm_world::{Data, Mask};
 use itertools::Itertools;
 
 use super::batch::{Batch, Pass};
-use super::crew::Crew;
+use super::crew::{Crew, threads_for};
 use super::job::{Job, Selection};
 use super::portion::Portion;
-use super::shared::SharedColumn;
+use super::shared_column::SharedColumns;
 use super::uses::{Dependence, Uses};
 use crate::profile::Cost;
 use crate::row::Flow;
@@ -20,11 +23,18 @@ pub(super) struct Sweep {
     pub audience: usize,
     /// Each with the position of its effect.
     jobs: Vec<(usize, Job)>,
-    /// Where in them each stage ends. A stage takes all rows before the next takes any.
-    stage_ends: Vec<usize>,
+    stages: Vec<Stage>,
     uses: Uses,
-    /// Additions to shared cells are made by one thread.
+    /// Whether it adds to shared cells.
     shares: bool,
+}
+
+/// It takes all rows before the next takes any.
+#[derive(Debug)]
+struct Stage {
+    jobs: Range<usize>,
+    /// For a row. None where the order of its additions matters, so that it stays on one thread.
+    effort: usize,
 }
 
 /// What one effect has come to so far.
@@ -38,9 +48,10 @@ pub(super) struct Progress {
 /// What one thread did.
 struct Part {
     first_chunk: usize,
-    /// By job.
+    /// By job, from the first of its stages on.
     progress: Vec<Progress>,
     columns: Vec<(FieldId, Data)>,
+    shared: SharedColumns,
 }
 
 impl Sweep {
@@ -56,7 +67,11 @@ impl Sweep {
                 earliest = position + 1;
             }
         }
-        sweeps.iter_mut().for_each(|sweep| sweep.stage_ends.push(sweep.jobs.len()));
+        for Self { jobs, stages, uses, .. } in &mut sweeps {
+            let is_ordered = uses.0.values().any(|used| used.in_order);
+            let effort = if is_ordered { 0 } else { jobs.iter().map(|(_, job)| job.effort).sum() };
+            stages.push(Stage { jobs: 0..jobs.len(), effort });
+        }
         sweeps.into_iter().coalesce(Self::followed_by).collect()
     }
 
@@ -79,8 +94,9 @@ impl Sweep {
             return Err((self, next));
         }
         self.uses.include(&next.uses);
+        let (start, effort) = (self.jobs.len(), next.stages[0].effort);
         self.jobs.extend(next.jobs);
-        self.stage_ends.push(self.jobs.len());
+        self.stages.push(Stage { jobs: start..self.jobs.len(), effort });
         Ok(self)
     }
 
@@ -98,7 +114,7 @@ impl Sweep {
         }
         sweeps.insert(
             position,
-            Self { audience, jobs: Vec::new(), stage_ends: Vec::new(), uses: Uses::default(), shares },
+            Self { audience, jobs: Vec::new(), stages: Vec::new(), uses: Uses::default(), shares },
         );
         position
     }
@@ -111,57 +127,73 @@ impl Sweep {
         portions: &[Portion],
         progress: &mut [Progress],
     ) -> Flow<(Vec<(FieldId, Data)>, u64)> {
-        let effort = if self.shares { 0 } else { self.jobs.iter().map(|(_, job)| job.effort).sum() };
-        let parts = crew.share_out(pass, (portions, effort), |batch, portions| {
-            self.run_part(batch, portions, progress)
-        })?;
         let (mut columns, mut work) = (Vec::<(FieldId, Data)>::new(), 0_u64);
-        for part in parts {
-            for ((effect, _), more) in self.jobs.iter().zip(part.progress) {
-                work = work.saturating_add(more.cost.work);
-                progress[*effect].cost += more.cost;
-                progress[*effect].handed_on = more.handed_on;
-            }
-            for (field, data) in part.columns {
-                match columns.iter_mut().find(|(changed, _)| *changed == field) {
-                    Some((_, earlier)) => earlier.adopt(&data, part.first_chunk),
-                    None => columns.push((field, data)),
+        let mut shared = Mutex::new(SharedColumns::default());
+        let threads = |stage: &Stage| threads_for(portions, stage.effort);
+        for stages in self.stages.chunk_by(|a, b| threads(a) == 1 && threads(b) == 1) {
+            let parts = crew.share_out(pass, portions, threads(&stages[0]), |batch, portions| {
+                let shared = match batch.worker.seat.number {
+                    0 => std::mem::take(&mut *shared.lock().unwrap_or_else(PoisonError::into_inner)),
+                    _ => SharedColumns::of_additions(),
+                };
+                self.run_part(batch, (stages, portions), shared, progress)
+            })?;
+            let mut sums = None::<SharedColumns>;
+            for part in parts {
+                for ((effect, _), more) in self.jobs[stages[0].jobs.start..].iter().zip(part.progress) {
+                    work = work.saturating_add(more.cost.work);
+                    progress[*effect].cost += more.cost;
+                    match &mut progress[*effect].handed_on {
+                        earlier if earlier.is_empty() => *earlier = more.handed_on,
+                        earlier => earlier.extend(more.handed_on),
+                    }
+                }
+                for (field, data) in part.columns {
+                    match columns.iter_mut().find(|(changed, _)| *changed == field) {
+                        Some((_, earlier)) => earlier.adopt(&data, part.first_chunk),
+                        None => columns.push((field, data)),
+                    }
+                }
+                match &mut sums {
+                    Some(sums) => sums.add(pass.world, part.shared)?,
+                    None => sums = Some(part.shared),
                 }
             }
+            shared = Mutex::new(sums.unwrap_or_default());
         }
+        let shared = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
+        columns.extend(shared.into_data(pass.world, crew.spares()));
         Ok((columns, work))
     }
 
     fn run_part<'w>(
         &self,
         batch: &mut Batch<'w, '_, '_>,
-        portions: &'w [Portion],
+        (stages, portions): (&[Stage], &'w [Portion]),
+        shared: SharedColumns,
         so_far: &[Progress],
     ) -> Flow<Part> {
         let first_chunk = portions.first().map_or(0, |portion| portion.first_chunk);
-        let mut part =
-            Part { first_chunk, progress: vec![Progress::default(); self.jobs.len()], columns: Vec::new() };
-        let mut shared = Vec::<SharedColumn>::new();
-        for (start, end) in [0].iter().chain(&self.stage_ends).copied().tuple_windows() {
+        let mut part = Part { first_chunk, progress: Vec::new(), columns: Vec::new(), shared };
+        part.progress.reserve(stages.iter().map(|stage| stage.jobs.len()).sum());
+        for Stage { jobs, .. } in stages {
+            let start = part.progress.len();
+            part.progress.resize_with(start + jobs.len(), Progress::default);
             for (done, portion) in portions.iter().enumerate() {
                 if start == 0 || portions.len() > 1 {
                     batch.turn_to(portion, portions.len() - done);
                 }
-                for ((effect, job), progress) in self.jobs[start..end].iter().zip(&mut part.progress[start..])
+                for ((effect, job), progress) in
+                    self.jobs[jobs.clone()].iter().zip(&mut part.progress[start..])
                 {
-                    run_job(job, batch, portion, &mut shared, &so_far[*effect], progress)?;
+                    run_job(job, batch, portion, &mut part.shared, &so_far[*effect], progress)?;
                     batch.worker.lap(&mut progress.cost);
                 }
-                batch.add_shared(&mut shared)?;
+                batch.add_shared(&mut part.shared)?;
                 batch.store(&portion.mask, &mut part.columns);
-                batch.worker.lap(&mut part.progress[end - 1].cost);
+                batch.worker.lap(&mut part.progress[start + jobs.len() - 1].cost);
             }
         }
-        part.columns.extend(
-            shared
-                .into_iter()
-                .map(|column| (column.field, column.into_data(batch.pass.world, batch.worker.spares))),
-        );
         Ok(part)
     }
 }
@@ -171,7 +203,7 @@ fn run_job(
     job: &Job,
     batch: &mut Batch,
     portion: &Portion,
-    shared: &mut Vec<SharedColumn>,
+    shared: &mut SharedColumns,
     so_far: &Progress,
     progress: &mut Progress,
 ) -> Flow {
