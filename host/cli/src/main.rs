@@ -35,6 +35,10 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::output::Output;
 
+/// Loading is mostly small allocations, on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Checks, tests and runs moddable, deterministic strategy games.
 ///
 /// Exit status: 0 success; 1 the content, a test or a file is at fault; 2 wrong usage.
