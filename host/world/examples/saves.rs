@@ -18,6 +18,7 @@ use bsm_core::Fixed;
 use bsm_world::World;
 use bsm_world::save::{Origin, Save};
 use itertools::Itertools;
+use rayon::ThreadPoolBuilder;
 
 const ROWS: u32 = 1_000_000;
 const LANDS: u32 = 5_000;
@@ -81,9 +82,12 @@ fn main() {
             let save = Save::from_bytes(&bytes, Save::size_limit(&content.settings.limits)).unwrap();
             save.open(&content, &origin, false).unwrap().world
         };
-        let (ours, peer) =
-            (median(3, load), median(3, || packed.iter().zip(&columns).map(unpack).collect_vec()));
-        println!("  load      {ours:>8.1?}, zstd {peer:>8.1?}: {:.2}x", ratio(ours, peer));
+        let peer = median(5, || packed.iter().zip(&columns).map(unpack).collect_vec());
+        for threads in [1, 2] {
+            let ours =
+                ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| median(5, load));
+            println!("  load on {threads} {ours:>8.1?}, zstd {peer:>8.1?}: {:.2}x", ratio(ours, peer));
+        }
 
         let began = Instant::now();
         let (checksum, first) = (world.checksum(), began.elapsed());

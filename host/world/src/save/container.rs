@@ -62,8 +62,19 @@ pub(super) struct Reader<'a> {
     sections: BTreeMap<&'a str, (u64, &'a [u8])>,
     limit: u64,
     spent: u64,
+    pub unpacker: Unpacker,
+}
+
+/// A section that is yet to be read, on any thread.
+pub(super) struct Packed<'a> {
+    name: String,
+    /// Absent if the save lacks it.
+    stored: Option<(u64, &'a [u8])>,
+}
+
+pub(super) struct Unpacker {
     plain: Vec<u8>,
-    unpacker: DCtx<'static>,
+    context: DCtx<'static>,
 }
 
 impl<'a> Reader<'a> {
@@ -84,9 +95,7 @@ impl<'a> Reader<'a> {
             newer => return Err(SaveError::Newer(newer)),
         }
 
-        let mut unpacker = DCtx::create();
-        unpacker.set_parameter(DParameter::WindowLogMax(WINDOW_LOG)).expect("zstd has this window");
-        let mut reader = Self { sections: BTreeMap::new(), limit, spent: 0, plain: Vec::new(), unpacker };
+        let mut reader = Self { sections: BTreeMap::new(), limit, spent: 0, unpacker: Unpacker::new() };
         while !rest.is_empty() {
             let name: &str = wire::take(&mut rest).map_err(within("?"))?;
             let (size, packed) = wire::take(&mut rest).map_err(within(name))?;
@@ -112,14 +121,35 @@ impl<'a> Reader<'a> {
         name: &str,
         read: impl FnOnce(&[u8]) -> Result<T, Malformed>,
     ) -> Result<T, SaveError> {
-        self.unpack(name).and_then(read).map_err(within(name))
+        let packed = self.take(name.into());
+        self.unpacker.read(packed, read)
+    }
+
+    pub fn take(&mut self, name: String) -> Packed<'a> {
+        Packed { stored: self.sections.remove(name.as_str()), name }
+    }
+}
+
+impl Unpacker {
+    pub fn new() -> Self {
+        let mut context = DCtx::create();
+        context.set_parameter(DParameter::WindowLogMax(WINDOW_LOG)).expect("zstd has this window");
+        Self { plain: Vec::new(), context }
+    }
+
+    pub fn read<T>(
+        &mut self,
+        section: Packed,
+        read: impl FnOnce(&[u8]) -> Result<T, Malformed>,
+    ) -> Result<T, SaveError> {
+        self.unpack(&section).and_then(read).map_err(within(&section.name))
     }
 
     /// The buffer grows with what really comes out, never with what the section says of itself.
-    fn unpack(&mut self, name: &str) -> Result<&[u8], Malformed> {
-        let (size, packed) = self.sections.remove(name).ok_or("it is missing")?;
+    fn unpack(&mut self, section: &Packed) -> Result<&[u8], Malformed> {
+        let (size, packed) = section.stored.ok_or("it is missing")?;
         self.plain.clear();
-        let unpacking = zstd::Decoder::with_context(packed, &mut self.unpacker);
+        let unpacking = zstd::Decoder::with_context(packed, &mut self.context);
         let read = unpacking.take(size.saturating_add(1)).read_to_end(&mut self.plain);
         let read = read.map_err(|error| Malformed(error.to_string()))?;
         ensure(read as u64 == size, "it is not of the size that it states")?;

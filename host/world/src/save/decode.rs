@@ -4,10 +4,11 @@ use bsm_content::Name;
 use bsm_content::limits::{MAX_FIELDS, MAX_TABLES, MAX_VARIABLES};
 use bsm_core::{Calendar, Date, Fixed};
 use itertools::Itertools;
+use rayon::prelude::*;
 
-use super::container::Reader;
+use super::container::{Reader, Unpacker};
 use super::format::{
-    Clock, Holds, Kind, MarkKind, Place, SavedMarks, SavedRows, Scalar, Scope, Shape, Waiting,
+    Clock, Holds, Kind, MarkKind, Place, SavedField, SavedMarks, SavedRows, Scalar, Scope, Shape, Waiting,
 };
 use super::wire::{Malformed, WireText, ensure, take, whole};
 use super::{Origin, QUEUES, Save, SaveError, SavedTable};
@@ -15,6 +16,8 @@ use crate::{CHUNK, Column, Data, Link, Mask, Queue, Row, RowMap, RowMask, Time};
 
 /// What one column of one chunk counts toward the size limit, however few rows the chunk has.
 const CHUNK_COST: u64 = (CHUNK * size_of::<Fixed>()) as u64;
+/// In all the fields of a table.
+const CHUNKS_WORTH_THREADS: usize = 64;
 const WORDS_IN_CHUNK: usize = CHUNK / 64;
 const NO_SUCH_ROW: &str = "it refers to a row that is not there";
 
@@ -39,14 +42,11 @@ impl Save {
             tables.push(SavedTable::with_rows(shape, rows));
         }
         for at in 0..tables.len() {
-            let (table @ SavedTable { shape, existing, .. }, mut data) = (&tables[at], Vec::new());
+            let table @ SavedTable { shape, .. } = &tables[at];
             if !shape.kind.is_state() {
                 continue;
             }
-            for field in &shape.fields {
-                let name = format!("field:{}.{}", shape.name, field.name);
-                data.push(reader.section(&name, |bytes| values(bytes, field.holds, existing, &tables))?);
-            }
+            let data = fields(&mut reader, table, &tables)?;
             let marks = reader.section(&format!("marks:{}", shape.name), |bytes| marks(bytes, table))?;
             (tables[at].data, tables[at].marks) = (data, marks);
         }
@@ -159,6 +159,21 @@ fn is_of(of: Scalar, value: Fixed) -> bool {
         Scalar::Bool => value == Fixed::ZERO || value == Fixed::ONE,
         Scalar::Date => Fixed::from(Date::from(value)) == value,
     }
+}
+
+fn fields(reader: &mut Reader, table: &SavedTable, tables: &[SavedTable]) -> Result<Vec<Data>, SaveError> {
+    let SavedTable { shape, existing, .. } = table;
+    let section =
+        |field: &SavedField| (field.holds, reader.take(format!("field:{}.{}", shape.name, field.name)));
+    let sections = shape.fields.iter().map(section).collect_vec();
+    let read = |unpacker: &mut Unpacker, (holds, packed)| {
+        unpacker.read(packed, |bytes| values(bytes, holds, existing, tables))
+    };
+    if sections.len() * existing.0.len() < CHUNKS_WORTH_THREADS {
+        return sections.into_iter().map(|section| read(&mut reader.unpacker, section)).collect();
+    }
+    // All are read, so that the error is always that of the first.
+    sections.into_par_iter().map_init(Unpacker::new, read).collect::<Vec<_>>().into_iter().collect()
 }
 
 fn values(bytes: &[u8], holds: Holds, rows: &RowMask, tables: &[SavedTable]) -> Result<Data, Malformed> {
