@@ -61,4 +61,9 @@ fn only_a_private_folder_is_used() {
     assert_eq!(fs::metadata(&folder).unwrap().permissions().mode() & 0o777, 0o700);
     fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
     assert_eq!(run(cache.path(), 2).len(), 1);
+    // Only root can give a folder away, and only root could then enter it.
+    fs::set_permissions(&folder, fs::Permissions::from_mode(0o700)).unwrap();
+    if std::os::unix::fs::chown(&folder, Some(12_345), None).is_ok() {
+        assert_eq!(run(cache.path(), 3).len(), 1);
+    }
 }

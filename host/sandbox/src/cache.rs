@@ -38,13 +38,20 @@ fn folder() -> Option<PathBuf> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(&folder).ok()?;
-    // Only its owner can enter a folder with this mode.
     #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::mode(&fs::metadata(&folder).ok()?) & 0o077 != 0 {
+    if !is_private(&folder).ok()? {
         tracing::warn!("{} is open to other users, so compiled guests are not kept there", folder.display());
         return None;
     }
     Some(folder)
+}
+
+/// A new file shows who this user is. The mode alone is not enough for root, who can enter anyone's folder.
+#[cfg(unix)]
+fn is_private(folder: &Path) -> io::Result<bool> {
+    use std::os::unix::fs::MetadataExt;
+    let (found, own) = (fs::metadata(folder)?, tempfile::tempfile_in(folder)?.metadata()?);
+    Ok(found.mode() & 0o077 == 0 && found.uid() == own.uid())
 }
 
 /// Covers Wasmtime's version and settings, and this processor's features.
