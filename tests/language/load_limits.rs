@@ -65,6 +65,27 @@ fn records_that_double_or_go_on_and_on() {
 }
 
 #[test]
+fn patches_that_each_search_a_long_block() {
+    let action = format!(
+        "a = {{ scope = global pulse = daily effect = {{ {} }} }}",
+        lines(50_000, |_| "add_out = 1".into())
+    );
+    for patch in ["a.effect.set_out = 1", "a.effect -= { }"] {
+        let patches = lines(50_000, |_| patch.into());
+        let files =
+            [("mod.bsm", r#"id = patcher version = "1.0.0""#.into()), ("common/actions/a.bsm", patches)];
+        let (game, patcher) =
+            (folder_of([("project.bsm", PROJECT), ("common/actions/a.bsm", &action)]), folder_of(files));
+        let report = Loader::new(game.path()).with_mods([patcher.path()]).load().map(drop).unwrap_err();
+        let limits = report.diagnostics.iter().filter(|it| it.code == Code::LoadLimit).collect_vec();
+        assert!(
+            matches!(limits[..], [only] if only.message.contains(&MAX_SEARCHED_ENTRIES.to_string())),
+            "{report}"
+        );
+    }
+}
+
+#[test]
 fn the_deepest_script_loads_and_runs_on_a_thread_of_the_default_size() {
     let files = chain(MAX_SCRIPT_DEPTH as usize / 2 - 2, "add_out = 1 next = yes", "", "yes");
     let folder = folder_of([("project.bsm", PROJECT.into())].into_iter().chain(files));

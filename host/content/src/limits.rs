@@ -18,6 +18,8 @@ pub const MAX_FIELDS: usize = 10_000;
 pub const MAX_SCRIPT_ENTRIES: u64 = 100_000;
 /// Entries that calls expand to, in all scripts together.
 pub const MAX_EXPANDED_ENTRIES: u64 = 5_000_000;
+/// Entries that patches look through to find their places, all together.
+pub const MAX_SEARCHED_ENTRIES: u64 = 20_000_000;
 /// Blocks and calls inside one another.
 pub const MAX_SCRIPT_DEPTH: u32 = 256;
 /// Bytes in a word, and in any text once its parameters are filled in.

@@ -41,6 +41,7 @@ pub(super) fn at_path(
         items.push(Item::assign(key, patch.value.clone(), patch.span));
         return Ok(Vec::new());
     }
+    reader.items_read += items.len() as u64;
     let (chosen, rest): (Vec<usize>, _) = match rest {
         Some(rest) if name == "option" => {
             option_named(reader, items, &patch.key.part(rest, &reader.sources.clone()), rest)?
@@ -163,6 +164,7 @@ pub(super) fn combine(reader: &mut Reader, target: &mut Term, patch: &Entry) -> 
         items.extend(given);
         return Ok(Vec::new());
     }
+    reader.items_read += items.len() as u64;
     let members = reader.words(&patch.value);
     let mut found: FxHashMap<&Name, bool> = members.iter().map(|member| (&member.text, false)).collect();
     let is_member = |item: &mut Item| match (&item.key, &item.value) {

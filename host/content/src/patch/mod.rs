@@ -10,7 +10,8 @@ pub use conflict::{Conflict, ConflictKind};
 use conflict::{History, Write};
 
 use crate::declare::Declaration;
-use crate::diagnostic::Checked;
+use crate::diagnostic::{Checked, Reported};
+use crate::limits::MAX_SEARCHED_ENTRIES;
 use crate::mods::{Kind, OpenMod};
 use crate::read::{Block, Entry, Reader, Term, Word};
 use crate::{Code, Diagnostic, Name, NameMap, Schema, Span};
@@ -64,12 +65,13 @@ pub(crate) fn apply(
         patched: Patched::default(),
         history: History::default(),
         is_game: true,
+        searched: 0,
     };
     for open in mods {
         for &(file, kind) in open.files.iter().filter(|file| file.1 != Kind::Localization) {
             let root = Block::of_file(&patcher.reader.sources, file);
             for item in patcher.reader.raw(&root) {
-                _ = patcher.reader.entry(item).and_then(|entry| patcher.write(kind, entry));
+                _ = patcher.reader.entry(item).and_then(|entry| patcher.write_within_limit(kind, entry));
             }
         }
         patcher.is_game = false;
@@ -88,6 +90,8 @@ struct Patcher<'a> {
     patched: Patched,
     history: History,
     is_game: bool,
+    /// Toward [`MAX_SEARCHED_ENTRIES`].
+    searched: u64,
 }
 
 /// Splits `harvest.0001.title` into the record's key and the path inside it.
@@ -103,6 +107,25 @@ pub(crate) fn split_key(text: &str) -> (&str, Option<&str>) {
 }
 
 impl Patcher<'_> {
+    /// Past the limit only definitions are taken, so that no error follows from a missing record.
+    fn write_within_limit(&mut self, kind: Kind, entry: Entry) -> Checked<()> {
+        if entry.op == Op::Assign && split_key(&entry.key.text).1.is_none() {
+            return self.write(kind, entry);
+        }
+        if self.searched > MAX_SEARCHED_ENTRIES {
+            return Err(Reported);
+        }
+        let (before, span) = (self.reader.items_read, entry.key.span);
+        let written = self.write(kind, entry);
+        self.searched += self.reader.items_read - before;
+        if self.searched <= MAX_SEARCHED_ENTRIES {
+            return written;
+        }
+        let message = format!("patches look through more than the limit of {MAX_SEARCHED_ENTRIES} entries");
+        let help = "write many changes to one block as a single patch, or replace the block";
+        self.reader.fail_with(Diagnostic::new(Code::LoadLimit, span, message).help(help))
+    }
+
     fn write(&mut self, kind: Kind, entry: Entry) -> Checked<()> {
         if !matches!(entry.op, Op::Assign | Op::Append | Op::Remove) {
             return self.reader.assignment(&entry);
@@ -240,12 +263,7 @@ enum Displaced {
     Parts(Vec<Span>),
 }
 
-pub(crate) fn report_deleted(
-    reader: &mut Reader,
-    what: &str,
-    key: &Word,
-    deleted: Span,
-) -> crate::diagnostic::Reported {
+pub(crate) fn report_deleted(reader: &mut Reader, what: &str, key: &Word, deleted: Span) -> Reported {
     let message = format!("the {what} {key} was deleted by mod `{}`", reader.sources.owner(deleted));
     reader.report(Diagnostic::new(Code::Deleted, key.span, message).with(deleted, "deleted here"))
 }
