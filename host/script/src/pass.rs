@@ -54,7 +54,7 @@ impl Runner {
         table: bsm_content::TableId,
         row: Row,
     ) -> Run {
-        Run { arguments: arguments.to_vec(), ..self.start_last(world, actor, table, row) }
+        Run { arguments: arguments.to_vec(), ..self.start_test(world, actor, table, row) }
     }
 
     /// The rows on which a condition holds.

@@ -129,7 +129,14 @@ impl Runner {
         self.run(world, account, table, row, earlier)
     }
 
-    /// Begins a run that draws nothing, or that is known to be the actor's last on this row in this step.
+    /// Begins a run that draws nothing.
+    #[inline]
+    pub fn start_test(&mut self, world: &World, actor: &Actor, table: TableId, row: Row) -> Run {
+        let account = self.shared.ledger.turn_to(actor);
+        self.run(world, account, table, row, 0)
+    }
+
+    /// Begins a run that is known to be the actor's last on this row in this step.
     #[inline]
     pub fn start_last(&mut self, world: &World, actor: &Actor, table: TableId, row: Row) -> Run {
         let account = self.shared.ledger.turn_to(actor);

@@ -117,7 +117,7 @@ impl<'a> Step<'a> {
         given: &[WrittenArgument],
     ) -> Result<(Row, Vec<Datum>), Refusal> {
         let (command, row) = self.addressed(by, id)?;
-        let mut run = self.runner.start_last(self.world, &command.actor, command.scope, row);
+        let mut run = self.runner.start_test(self.world, &command.actor, command.scope, row);
         run.arguments = arguments(self.world, command, given)?;
         let allowed = self.runner.holds(self.world, &command.allowed, &mut run);
         allowed.then_some((row, run.arguments)).ok_or(Refusal::NotAllowed)
