@@ -1,9 +1,11 @@
 //! Every engine gives the same state, errors and work, on any number of threads.
 
-use bsm::{Engine, Game};
+use bsm::{Engine, Game, Loader};
+use itertools::Itertools;
 use rayon::ThreadPoolBuilder;
 
 use crate::random_game;
+use crate::support::folder_of;
 
 /// Set this to try more games than CI has time for.
 const MORE: &str = "BSM_MORE_GAMES";
@@ -56,4 +58,51 @@ fn on_games_of_a_few_batches() {
 #[test]
 fn on_games_that_are_worth_threads() {
     assert_engines_agree(12, 6_000, 3);
+}
+
+/// Random games are too small for threads to share a census, or the additions between two guards.
+#[test]
+fn on_many_members_of_few_owners() {
+    let project = r#"id = many version = "1.0.0" limits = { while_turns = 100000 iterations = 10000000 }
+        tables = {
+            realm = { gold = fixed stock = fixed score = fixed }
+            land = { worth = fixed debt = fixed owner = { link = realm reverse = holding } }
+        }"#;
+    let start = "on_start = { scope = global effect = { while = { count = 3100 create_realm = {
+        set_stock = 20
+        while = { count = 10 create_land = {
+            random = { chance = 95 set_owner = prev }
+            random = { name = drawn min = -50 max = 100 step = 0.25 }
+            set_worth = scope:drawn
+        } }
+    } } } }";
+    let long =
+        (0..40).map(|n| format!("add = {{ value = worth multiply = 0.{n} }} max = owner.score")).join(" ");
+    let taxed = "if = { limit = { worth > 0 } owner = { add_stock = { value = prev.worth multiply = 0.1 add = prev.debt max = 9 } } }
+        else = { owner = { subtract_stock = 1 } }";
+    let rationed = "if = { limit = { owner.stock > 25 } add_debt = 2 owner = { subtract_stock = 3 } } else = { subtract_debt = 1 }";
+    let effects = [
+        ("land", format!("add_worth = {{ {long} modulo = 7 }}")),
+        ("land", taxed.into()),
+        ("land", rationed.into()),
+        ("land", format!("{taxed} owner = {{ add_gold = prev.worth }}")),
+        ("realm", "set_score = { sum_holding = { value = worth } highest_holding = { limit = { debt > 0 } value = worth } lowest_holding = { value = debt } }".into()),
+    ];
+    let action = |(number, (table, effect))| {
+        format!("a{number} = {{ scope = {table} pulse = daily effect = {{ {effect} }} }}")
+    };
+    let actions = effects.into_iter().enumerate().map(action).join("\n");
+    let folder = folder_of([
+        ("project.bsm", project),
+        ("common/hooks/start.bsm", start),
+        ("common/actions/all.bsm", &actions),
+    ]);
+    let game =
+        Game::load(&Loader::new(folder.path())).unwrap_or_else(|report| panic!("{}", report.render(false)));
+    let expected = history(&game, Engine::Interpreter, 3);
+    assert!(expected.iter().all(|step| step.lines().count() == 1), "{expected:?}");
+    for threads in [1, 2, 3] {
+        let pool = ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        assert_eq!(pool.install(|| history(&game, Engine::Batch, 3)), expected, "on {threads} threads");
+    }
 }

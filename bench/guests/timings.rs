@@ -23,8 +23,14 @@ const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 fn main() {
     let wanted = |part: &str| std::env::args().nth(1).is_none_or(|only| only == part);
-    let parts: [(_, fn()); 5] =
-        [("calls", calls), ("columns", columns), ("paths", paths), ("start", start), ("digest", digest)];
+    let parts: [(_, fn()); 6] = [
+        ("calls", calls),
+        ("features", features),
+        ("columns", columns),
+        ("paths", paths),
+        ("start", start),
+        ("digest", digest),
+    ];
     parts.into_iter().filter(|(name, _)| wanted(name)).for_each(|(_, part)| part());
 }
 
@@ -33,6 +39,26 @@ fn calls() {
     println!("an empty system: {:.1?}", median(10_001, || guest.call("do_nothing")));
     println!("a host call: {:.0?}", median(21, || guest.call("call_host")) / ROWS);
     println!("one field of one row: {:.0?}", median(21, || guest.call("read_cells_singly")) / ROWS);
+}
+
+/// A growth of 1 is ideal.
+fn features() {
+    const SYSTEMS: &str =
+        "numbers texts links_and_reverses sets values_per_key stats draws scripts events create_and_destroy";
+    let mut guests = [20_000, 200_000].map(|rows| (rows, Guest::new()));
+    for (rows, Guest { world, .. }) in &mut guests {
+        let item = world.content().schema.table("item").expect("the manifest has it");
+        (0..*rows).for_each(|_| _ = world.create(item).expect("there is room"));
+    }
+    for system in SYSTEMS.split(' ') {
+        let [small, large] = guests
+            .each_mut()
+            .map(|(rows, guest)| median(3, || guest.call(system)).as_secs_f64() * 1e9 / f64::from(*rows));
+        println!(
+            "{system:20} {small:7.1} and {large:7.1} ns a row at 20,000 and 200,000 rows, a growth of {:.1}",
+            large / small
+        );
+    }
 }
 
 fn columns() {

@@ -66,6 +66,11 @@ fn in_random_games() {
 }
 
 #[test]
+fn in_a_game_that_is_decoded_on_threads() {
+    assert_any_cut_holds("large", &random_game::load(1, 12_000), [2, 1], |_| Vec::new());
+}
+
+#[test]
 fn a_running_game_is_carried_over_with_its_local_values() {
     let mut simulation = super::harbour_after(25);
     let (world, content) = (simulation.world(), simulation.game().content().clone());

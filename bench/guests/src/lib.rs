@@ -1,9 +1,11 @@
 //! The systems that timings.rs times.
 
+mod features;
 mod workload;
 
 bsm_guest::bindings!();
 
+use features::*;
 use game::*;
 use workload::{ROWS, at_random, combine, in_grid, input, search};
 

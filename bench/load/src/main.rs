@@ -20,6 +20,10 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tempfile::TempDir;
 
+/// As in the `bsm` command. The peer gets it too.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const GAME_MEGABYTES: usize = 30;
 const SETUP_ROWS: usize = 500_000;
 

@@ -1,6 +1,7 @@
 //! Times each feature of scripts on a table of 20,000 rows and on one of 200,000, each in a process of its own.
 //!
 //! Times are per row, or per call for what should not depend on the table's size, so a growth of 1 is ideal.
+//! Each is then done once by the `bsm` command, whose time per row includes starting, making the rows and saving.
 
 use std::process::Command;
 
@@ -8,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use bsm::content::Form;
 use bsm::{Engine, Game, Loader, Order, Simulation};
 use itertools::Itertools;
+use tempfile::TempDir;
 
 use crate::{best_of, folder_of, seconds};
 use Work::{Checksum, Effect, Explain, WhatIf};
@@ -15,6 +17,7 @@ use Work::{Checksum, Effect, Explain, WhatIf};
 const ROWS: u32 = 20_000;
 const ROUNDS: usize = 3;
 const CALLS: usize = 50;
+const ORDER: &str = "name = work by = town:capital";
 
 const PROJECT: &str = "id = features version = \"1.0.0\"
     limits = { iterations = 1000000000 while_turns = 100000000 step_work = 100000000000 pending = 2000000 }
@@ -98,8 +101,16 @@ const CASES: &[(&str, &str, Work)] = &[
 ];
 
 pub fn compare(filter: &str) -> Result<()> {
-    println!("{:27} {:>10} {:>10} {:>13} {:>11}", "", ROWS, ROWS * 10, "growth", "peak MB");
-    for (name, _, work) in CASES.iter().filter(|case| case.0.contains(filter)) {
+    println!(
+        "{:27} {:>10} {:>10} {:>13} {:>11} {:>27}",
+        "",
+        ROWS,
+        ROWS * 10,
+        "growth",
+        "peak MB",
+        "whole command, ns/row"
+    );
+    for &(name, prepare, work) in CASES.iter().filter(|case| case.0.contains(filter)) {
         let run = |rows: u32| -> Result<(f64, f64)> {
             let output =
                 Command::new(std::env::current_exe()?).args(["feature", name, &rows.to_string()]).output()?;
@@ -109,20 +120,55 @@ pub fn compare(filter: &str) -> Result<()> {
         };
         let ((small, less), (large, more)) = (run(ROWS)?, run(ROWS * 10)?);
         let unit = if matches!(work, WhatIf(_) | Explain(_)) { "ns/call" } else { "ns/row" };
-        println!("{name:27} {small:10.1} {large:10.1} {unit:7} {:5.1} {less:6.0} {more:4.0}", large / small);
+        let [short, long] =
+            [through_command(prepare, work, ROWS)?, through_command(prepare, work, ROWS * 10)?];
+        println!(
+            "{name:27} {small:10.1} {large:10.1} {unit:7} {:5.1} {less:6.0} {more:4.0} {short:20.0} {long:6.0}",
+            large / small
+        );
     }
     Ok(())
+}
+
+/// Runs the `bsm` that was built with this program.
+fn through_command(prepare: &str, work: Work, rows: u32) -> Result<f64> {
+    let folder = write_game(prepare, work, rows)?;
+    let mut bsm = Command::new(std::env::current_exe()?.with_file_name("../bsm"));
+    let run = |steps: usize| format!("run . --commands .orders --save .save --steps {steps}");
+    match work {
+        Effect(_, more) => bsm.args(run(1 + more).split(' ')),
+        Checksum(_) => bsm.args(run(1).split(' ')),
+        WhatIf(effect) => bsm.args(["eval", ".", "--on", "item:first", "--what-if", effect]),
+        Explain(effect) => bsm.args(["eval", ".", "--on", "item:first", "--explain", "--what-if", effect]),
+    };
+    let taken = seconds(|| {
+        let output = bsm.current_dir(&folder).output()?;
+        ensure!(output.status.success(), String::from_utf8_lossy(&output.stderr).into_owned());
+        Ok(())
+    })?;
+    Ok(taken * 1e9 / f64::from(rows))
 }
 
 /// Prints the nanoseconds for a row or call, and the process's peak memory in MB.
 pub fn measure(name: &str, rows: u32) -> Result<()> {
     let &(_, prepare, work) = CASES.iter().find(|case| case.0 == name).context("there is no such case")?;
+    let game = Game::load(&Loader::new(write_game(prepare, work, rows)?.path()))?;
+    let mut simulation = game.start(1, Engine::default())?;
+    let best = best_of(ROUNDS, || round(&game, &mut simulation, work))?;
+    ensure!(simulation.error_count() == 0, simulation.errors());
+    let units = if matches!(work, WhatIf(_) | Explain(_)) { CALLS as f64 } else { rows.into() };
+    println!("{} {}", best * 1e9 / units, peak_megabytes().unwrap_or(f64::NAN));
+    Ok(())
+}
+
+fn write_game(prepare: &str, work: Work, rows: u32) -> Result<TempDir> {
     let command = if let Effect(effect, _) | Checksum(effect) = work { effect } else { "" };
     let hooks = format!(
         "on_start = {{ scope = global effect = {{ item:first = {{ save_scope_as = last }} {POPULATE} {prepare} }} }}
         h = {{ scope = item effect = {{ add_n = 1 }} }}"
     );
-    let folder = folder_of(&[
+    folder_of(&[
+        (".orders", &format!("1 = {{ {ORDER} }}")),
         ("project.bsm", PROJECT),
         ("common/formulas/f.bsm", &format!("rows = {rows}")),
         (
@@ -135,19 +181,12 @@ pub fn measure(name: &str, rows: u32) -> Result<()> {
         ("events/e.bsm", "e = { scope = item immediate = { add_n = 1 } }"),
         ("setup/town/t.bsm", "capital = { }"),
         ("setup/item/i.bsm", "first = { ruler = capital }"),
-    ])?;
-    let game = Game::load(&Loader::new(folder.path()))?;
-    let mut simulation = game.start(1, Engine::default())?;
-    let best = best_of(ROUNDS, || round(&game, &mut simulation, work))?;
-    ensure!(simulation.error_count() == 0, simulation.errors());
-    let units = if matches!(work, WhatIf(_) | Explain(_)) { CALLS as f64 } else { rows.into() };
-    println!("{} {}", best * 1e9 / units, peak_megabytes().unwrap_or(f64::NAN));
-    Ok(())
+    ])
 }
 
 fn round(game: &Game, simulation: &mut Simulation, work: Work) -> Result<f64> {
     let content = game.content();
-    let orders = [Order::Send(content.order("order", "name = work by = town:capital")?)];
+    let orders = [Order::Send(content.order("order", ORDER)?)];
     match work {
         Effect(_, more) => seconds(|| {
             ensure!(simulation.step(&orders)? == [Ok(())], "the command was refused");
