@@ -1,11 +1,11 @@
 // What an open page costs the sample game with 100,000 provinces, at the top speed.
-// Each view has a server of its own, and all begin from one save. They run by turns for a moment each, and a view's
-// rate is set against that of no page just before and after it, so a slow spell of the machine is on both sides.
+// One server runs by turns with the page and without, for a moment each. A turn with the page is set against those
+// just before and after it, so a slow spell of the machine is on both sides.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { launchBrowser, open, play } from "./support.js";
 
-const [TURN_MS, ROUNDS] = [process.env.TURN_MS ?? 2000, process.env.ROUNDS ?? 11].map(Number);
+const [TURN_MS, ROUNDS] = [process.env.TURN_MS ?? 2000, process.env.ROUNDS ?? 9].map(Number);
 const WARM_UP = 365;
 const tab = (page, name) => page.getByRole("tab", { name, exact: true }).click();
 const VIEWS = {
@@ -51,16 +51,16 @@ async function turn(game) {
 }
 
 async function measure(start, show) {
-  const [bare, watched] = [await serve("--load", start), await serve("--load", start)];
-  const [frames, rates, ratios] = [[], [], []];
-  if (show) {
-    const page = await open(bench, browser, watched);
-    await show(page);
-    await sleep(1000);
-    page.on("response", (response) => frames.push(Number(response.headers()["content-length"])));
-  }
-  for (let [round, before] = [0, await turn(bare)]; round < ROUNDS; round++) {
-    const [rate, after] = [await turn(watched), await turn(bare)];
+  const [game, frames, rates, ratios] = [await serve("--load", start), [], [], []];
+  for (let [round, before] = [0, await turn(game)]; round < ROUNDS; round++) {
+    const page = show && (await open(bench, browser, game));
+    await show?.(page);
+    await sleep(500);
+    page?.on("response", (response) => frames.push(Number(response.headers()["content-length"])));
+    const rate = await turn(game);
+    await page?.context().close();
+    await sleep(500);
+    const after = await turn(game);
     rates.push(rate);
     ratios.push((2 * rate) / (before + after));
     before = after;

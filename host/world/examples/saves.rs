@@ -2,7 +2,8 @@
 //! `cargo run --release --example saves [numbers|links|every-type]`.
 //!
 //! The peer is `zstd` alone, at the same level and on one thread, on the same columns already laid out as
-//! bytes. Both sides work in memory. Each figure is a median, except the first checksum.
+//! bytes. Both sides work in memory. Each figure is a median, except the first checksum. Loading has to
+//! get its memory from the system, which may take as long as unpacking, so `zstd` is timed with and without that.
 
 #[allow(dead_code)]
 #[path = "../../../tests/saves/sections.rs"]
@@ -82,11 +83,19 @@ fn main() {
             let save = Save::from_bytes(&bytes, Save::size_limit(&content.settings.limits)).unwrap();
             save.open(&content, &origin, false).unwrap().world
         };
-        let peer = median(5, || packed.iter().zip(&columns).map(unpack).collect_vec());
+        let (fresh, mut buffers) =
+            (median(5, || packed.iter().zip(&columns).map(unpack).collect_vec()), columns.clone());
+        let ready = median(5, || {
+            let pairs = packed.iter().zip(&mut buffers);
+            pairs.for_each(|(packed, buffer)| _ = zstd::bulk::decompress_to_buffer(packed, buffer).unwrap())
+        });
         for threads in [1, 2] {
             let ours =
                 ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| median(5, load));
-            println!("  load on {threads} {ours:>8.1?}, zstd {peer:>8.1?}: {:.2}x", ratio(ours, peer));
+            let [to_fresh, to_ready] = [fresh, ready].map(|peer| ratio(ours, peer));
+            println!(
+                "  load on {threads} {ours:>8.1?}, zstd {fresh:>8.1?}: {to_fresh:.2}x; into ready memory {ready:.1?}: {to_ready:.2}x"
+            );
         }
 
         let began = Instant::now();
