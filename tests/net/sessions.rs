@@ -10,6 +10,8 @@ use bsm::{Engine, Game, Loader, Replay};
 use bsm_net::{
     Error, Event, Fetch, FetchError, HostOptions, HostSettings, Invite, JoinOptions, Session, Speed,
 };
+use itertools::Itertools;
+use tempfile::TempDir;
 
 use super::relay::Relay;
 use super::{add, ask, country, ledger, ledger_folder};
@@ -90,6 +92,42 @@ fn a_fetched_mod_that_is_not_what_the_digest_says_is_not_kept() {
     assert!(matches!(joined(Some(loader)), Error::Fetch(FetchError::NotAsPromised(_))));
     assert!(joined(None).to_string().contains("it does not share its mods"));
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
+fn fetching_brings_the_texts_that_mods_need_and_leaves_out_those_that_do_not_fit() {
+    let mod_of = |id: &str, requires: &str, path: &str, text: String| {
+        let manifest = format!(r#"id = {id} version = "1.0.0" requires = {{ {requires} }}"#);
+        folder_of([("mod.bsm", manifest), (path, text)])
+    };
+    let texts =
+        |id, requires| mod_of(id, requires, "localization/en.bsm", format!(r#"en = {{ {id} = "Text" }}"#));
+    let rules = |id, requires| {
+        let action = format!("{id} = {{ scope = country pulse = daily effect = {{ add_luck = 1 }} }}");
+        mod_of(id, requires, "common/actions/more.bsm", action)
+    };
+    let (words, spice, later) = (texts("words", ""), rules("spice", r#"words = "1""#), rules("later", ""));
+    let (old, of_old, mine) = (rules("old", ""), texts("of_old", r#"old = "1""#), texts("mine", ""));
+    let loader = |mods: &[&TempDir]| Loader::new(ledger_folder()).with_mods(mods.iter().map(|it| it.path()));
+    let cases: [(&[_], &[_], _); 4] = [
+        (&[&words, &spice], &[&mine], "words spice mine"),
+        (&[&words, &spice, &later], &[&words], "words spice later"),
+        (&[], &[&old, &of_old, &mine], "mine"),
+        (&[&words, &later], &[&mine], "later mine"),
+    ];
+    for (hosts, own, expected) in cases {
+        let (folder, share) = (TempDir::new().unwrap(), Some(loader(hosts)));
+        let fetch = Some(Fetch { loader: loader(own), folder: folder.path().into() });
+        let joined = hosting(
+            &Game::load(&loader(hosts)).unwrap(),
+            HostOptions { share, ..Default::default() },
+            |invite| {
+                let options = JoinOptions { fetch, ..Default::default() };
+                Session::join(Game::load(&loader(own)).unwrap(), invite, options).unwrap().leave().unwrap()
+            },
+        );
+        assert_eq!(joined.game().content().mods[1..].iter().map(|it| &it.id).join(" "), expected);
+    }
 }
 
 #[test]

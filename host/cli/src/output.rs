@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use bsm::content::printable;
 use bsm::{LoadError, LoadReport, QueryError, ReplayError, Report};
 use clap::error::ErrorKind;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 /// Whether what the command looked at is in order.
@@ -50,8 +51,10 @@ impl Output {
             let _ = usage.print();
             return ExitCode::from(2);
         }
-        let (message, report) = match (error.downcast_ref(), error.downcast_ref()) {
-            (Some(report), _) | (_, Some(QueryError::Script(report))) => (tally(report), report),
+        let cause = error.chain().find_map(|cause| cause.downcast_ref::<Report>());
+        let (message, report) = match (error.downcast_ref(), error.downcast_ref(), cause) {
+            (Some(report), ..) | (_, Some(QueryError::Script(report)), _) => (tally(report), report),
+            (.., Some(report)) => (error.chain().take_while(|it| !it.is::<Report>()).join(": "), report),
             _ => (format!("{error:#}"), &Report::default()),
         };
         self.diagnostics(report);

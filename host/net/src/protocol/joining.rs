@@ -36,6 +36,7 @@ enum Stage {
     Welcomed { pass: Pass, first_step: u32 },
     Loading { pass: Pass, first_step: u32, checksum: Checksum },
     Fetching { mods: usize, room: usize },
+    AskedForTexts { room: usize },
     Done,
 }
 
@@ -45,6 +46,8 @@ pub enum Answer {
     Admitted(Box<Peer>),
     /// The host's digest, which differs. Send the output, then close the connection or [`Joining::fetch`].
     Mismatch(Digest),
+    /// Answers [`Joining::fetch_texts`] with their places in the host's load order.
+    Texts(Vec<u32>),
     /// The next of the mods that were asked for, packed and not yet checked.
     Mod(Vec<u8>),
 }
@@ -70,6 +73,14 @@ impl Joining {
     pub fn fetch(&mut self, places: Vec<u32>) {
         self.stage = Stage::Fetching { mods: places.len(), room: MAX_FETCH_SIZE };
         self.line.say(&ToHost::Fetch(places));
+    }
+
+    /// Once those have come, asks for the host's mods that are not in its digest.
+    pub fn fetch_texts(&mut self) {
+        if let Stage::Fetching { mods: 0, room } = self.stage {
+            self.stage = Stage::AskedForTexts { room };
+            self.line.say(&ToHost::FetchTexts);
+        }
     }
 
     pub fn advance(&mut self, now: Duration) -> Result<Option<Answer>, Failure> {
@@ -108,6 +119,9 @@ impl Joining {
                 let replica = Replica::new(simulation, pass.player, first_step);
                 let peer = Peer::new(replica, self.settings.clone(), pass, std::mem::take(&mut self.line));
                 (Stage::Done, Some(Answer::Admitted(Box::new(peer))))
+            }
+            (Stage::AskedForTexts { room }, Frame::Message(ToPeer::Texts(places))) => {
+                (Stage::Fetching { mods: places.len(), room }, Some(Answer::Texts(places)))
             }
             (Stage::Fetching { mods, room }, Frame::Cargo(bytes)) => {
                 (Stage::Fetching { mods: mods - 1, room: room - bytes.len() }, Some(Answer::Mod(bytes)))

@@ -37,6 +37,8 @@ pub enum ToHost {
     Breakdown(Breakdown),
     /// Mods by their places in the host's digest, in rising order. Each comes as cargo.
     Fetch(Vec<u32>),
+    /// After those, the host's mods that are not in its digest, since the others may need them to load.
+    FetchTexts,
     /// For the step `at`, or the first one still open if that has passed.
     Order {
         ticket: Ticket,
@@ -94,6 +96,8 @@ pub struct Progress {
 pub enum ToPeer {
     Dismissed(Dismissal),
     Mismatch(Breakdown),
+    /// Answers [`ToHost::FetchTexts`] with their places in the load order. Each then comes as cargo.
+    Texts(Vec<u32>),
     /// `step` is the last that the host has taken, and `first_step` the one that it began hosting at.
     Welcome {
         pass: Pass,

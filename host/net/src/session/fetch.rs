@@ -33,14 +33,23 @@ pub enum FetchError {
 pub(super) struct Plan<'a> {
     fetch: &'a Fetch,
     theirs: Digest,
-    /// In the host's order, and then the player's mods that the simulation can't notice.
+    /// In the host's order.
     paths: Vec<PathBuf>,
-    /// Places in `paths` that are yet to come.
-    wanted: VecDeque<usize>,
+    /// The player's mods that the simulation can't notice.
+    own_texts: Vec<PathBuf>,
+    wanted: VecDeque<Wanted>,
     /// Each with the name that it gets once it is checked.
     arrived: Vec<(NamedTempFile, PathBuf)>,
     /// Those of `paths` that are not the player's own.
     fetched: Vec<PathBuf>,
+}
+
+/// A mod that is yet to come, with its place in [`Plan::paths`].
+#[derive(Clone, Copy)]
+enum Wanted {
+    InDigest(usize),
+    /// It is not there yet, since nothing is known of it.
+    Text(usize),
 }
 
 impl<'a> Plan<'a> {
@@ -64,18 +73,23 @@ impl<'a> Plan<'a> {
                 continue;
             }
             let path = fetch.folder.join(file_name(hosts));
-            wanted.extend((!path.is_file()).then_some(paths.len()));
+            wanted.extend((!path.is_file()).then_some(Wanted::InDigest(paths.len())));
             fetched.push(path.clone());
             paths.push(path);
         }
         let is_unnoticed = |id: &str| ours.mods.iter().chain(&theirs.mods).all(|it| it.id != id);
-        paths.extend(own.iter().filter(|(id, _)| is_unnoticed(id)).map(|(_, path)| path.to_path_buf()));
-        Ok(Self { fetch, theirs, paths, wanted, arrived: Vec::new(), fetched })
+        let own_texts = own.iter().filter(|(id, _)| is_unnoticed(id)).map(|(_, path)| path.into()).collect();
+        Ok(Self { fetch, theirs, paths, own_texts, wanted, arrived: Vec::new(), fetched })
     }
 
-    /// As places in the host's digest, where the game is first.
+    /// As places among the host's mods, where the game is first.
     pub fn wanted(&self) -> Vec<u32> {
-        self.wanted.iter().map(|&place| place as u32 + 1).collect()
+        self.wanted.iter().map(|&(Wanted::InDigest(place) | Wanted::Text(place))| place as u32 + 1).collect()
+    }
+
+    /// Takes the places of the host's mods that are not in its digest.
+    pub fn await_texts(&mut self, places: &[u32]) {
+        self.wanted.extend(places.iter().map(|&place| Wanted::Text(place.saturating_sub(1) as usize)));
     }
 
     pub fn is_met(&self) -> bool {
@@ -83,28 +97,57 @@ impl<'a> Plan<'a> {
     }
 
     pub fn receive(&mut self, zip: &[u8]) -> Result<(), FetchError> {
-        let Some(place) = self.wanted.pop_front() else { return Ok(()) };
+        let Some(wanted) = self.wanted.pop_front() else { return Ok(()) };
         let file = hidden_file(&self.fetch.folder, zip).map_err(|error| self.unwritable(error))?;
-        let name = std::mem::replace(&mut self.paths[place], file.path().into());
+        let name = match wanted {
+            Wanted::InDigest(place) => std::mem::replace(&mut self.paths[place], file.path().into()),
+            Wanted::Text(place) => {
+                self.paths.insert(place.min(self.paths.len()), file.path().into());
+                let name = format!("text-{:.32}.zip", blake3::hash(zip).to_hex().as_str());
+                self.fetched.push_mut(self.fetch.folder.join(name)).clone()
+            }
+        };
         self.arrived.push((file, name));
         Ok(())
     }
 
-    /// Keeps what has arrived only if it loads to the host's digest. Gives the paths of the fetched mods too.
-    pub fn load(mut self) -> Result<(Game, Vec<PathBuf>), FetchError> {
-        let loader =
-            Loader::new(self.fetch.loader.paths().next().unwrap_or(Path::new("."))).with_mods(&self.paths);
-        let checked = Game::load(&loader).map_err(FetchError::Unloadable).and_then(|game| {
-            let differences = game.digest().differences(&self.theirs);
-            if differences.is_empty() { Ok(game) } else { Err(FetchError::NotAsPromised(differences)) }
-        });
+    /// This fails where the host's mods need texts that the player lacks, or the player's need other mods.
+    pub fn load_with_own_texts(&self) -> Option<Game> {
+        self.load(&self.own_texts).ok()
+    }
+
+    /// All that the host has, and then each of the player's texts that fits.
+    pub fn load_as_host(&self) -> Result<Game, FetchError> {
         // One from an earlier time may have been damaged since, and would fail every later try too.
+        let forget = |_: &_| self.fetched.iter().for_each(|path| _ = std::fs::remove_file(path));
+        let (mut game, mut texts) = (self.load(&[]).inspect_err(forget)?, Vec::new());
+        for path in &self.own_texts {
+            texts.push(path.clone());
+            match self.load(&texts) {
+                Ok(with_it) => game = with_it,
+                Err(_) => {
+                    tracing::warn!("{} does not fit the host's mods, and is left out", path.display());
+                    texts.pop();
+                }
+            }
+        }
+        Ok(game)
+    }
+
+    fn load(&self, texts: &[PathBuf]) -> Result<Game, FetchError> {
+        let loader = Loader::new(self.fetch.loader.paths().next().unwrap_or(Path::new(".")));
         let game =
-            checked.inspect_err(|_| self.fetched.iter().for_each(|path| _ = std::fs::remove_file(path)))?;
+            Game::load(&loader.with_mods(self.paths.iter().chain(texts))).map_err(FetchError::Unloadable)?;
+        let differences = game.digest().differences(&self.theirs);
+        if differences.is_empty() { Ok(game) } else { Err(FetchError::NotAsPromised(differences)) }
+    }
+
+    /// For once what has arrived has loaded to the host's digest. Gives the paths of the fetched mods.
+    pub fn keep(mut self) -> Result<Vec<PathBuf>, FetchError> {
         for (file, name) in std::mem::take(&mut self.arrived) {
             file.persist(name).map_err(|failure| self.unwritable(failure.error))?;
         }
-        Ok((game, self.fetched))
+        Ok(self.fetched)
     }
 
     fn unwritable(&self, error: io::Error) -> FetchError {

@@ -73,22 +73,16 @@ impl Joined {
                     });
                 }
                 Answer::Mismatch(theirs) => theirs,
-                Answer::Mod(_) => return Err(Failure::from(Dismissal::OutOfTurn).into()),
+                Answer::Mod(_) | Answer::Texts(_) => return Err(Failure::from(Dismissal::OutOfTurn).into()),
             };
             network.send(handshake.link, handshake.joining.take_output().into());
             let Some(fetch) = fetch.take() else {
                 return Err(Error::Mismatch(game.digest().differences(&theirs)));
             };
             let mut plan = Plan::new(&fetch, &game, theirs)?;
-            handshake.joining.fetch(plan.wanted());
-            while !plan.is_met() {
-                let Answer::Mod(zip) = handshake.next(network)? else {
-                    return Err(Failure::from(Dismissal::OutOfTurn).into());
-                };
-                plan.receive(&zip)?;
-            }
+            game = handshake.fetch(&mut plan, network)?;
             network.close(handshake.link);
-            (game, fetched) = plan.load()?;
+            fetched = plan.keep()?;
         }
     }
 
@@ -135,6 +129,32 @@ struct Handshake {
 }
 
 impl Handshake {
+    /// The host's texts are asked for only if the game does not load without them.
+    fn fetch(&mut self, plan: &mut Plan, network: &mut Network) -> Result<Game, Error> {
+        self.joining.fetch(plan.wanted());
+        self.take_mods(plan, network)?;
+        if let Some(game) = plan.load_with_own_texts() {
+            return Ok(game);
+        }
+        self.joining.fetch_texts();
+        let Answer::Texts(places) = self.next(network)? else {
+            return Err(Failure::from(Dismissal::OutOfTurn).into());
+        };
+        plan.await_texts(&places);
+        self.take_mods(plan, network)?;
+        Ok(plan.load_as_host()?)
+    }
+
+    fn take_mods(&mut self, plan: &mut Plan, network: &mut Network) -> Result<(), Error> {
+        while !plan.is_met() {
+            let Answer::Mod(zip) = self.next(network)? else {
+                return Err(Failure::from(Dismissal::OutOfTurn).into());
+            };
+            plan.receive(&zip)?;
+        }
+        Ok(())
+    }
+
     /// A name may stand for several addresses, of which the host listens on one.
     fn with_any_address(
         game: &Game,

@@ -30,6 +30,7 @@ enum Stage {
     Mismatched(Words),
     Explained,
     Fetching,
+    FetchingTexts,
 }
 
 impl Visitor {
@@ -38,14 +39,14 @@ impl Visitor {
     }
 
     pub fn has_told_its_digest(&self) -> bool {
-        matches!(self.stage, Stage::Explained | Stage::Fetching)
+        matches!(self.stage, Stage::Explained | Stage::Fetching | Stage::FetchingTexts)
     }
 
     pub fn message_limit(&self) -> usize {
         match self.stage {
             Stage::Connected | Stage::SameVersion => MAX_HELLO_SIZE,
             Stage::Mismatched(_) => MAX_BREAKDOWN_SIZE,
-            Stage::Explained | Stage::Fetching => MAX_PEER_MESSAGE_SIZE,
+            Stage::Explained | Stage::Fetching | Stage::FetchingTexts => MAX_PEER_MESSAGE_SIZE,
         }
     }
 
@@ -90,6 +91,14 @@ impl Host {
                 self.links
                     .prepare(link, Cargo::Mods(ids.collect::<Option<_>>().ok_or(Dismissal::OutOfTurn)?));
                 *stage = Stage::Fetching;
+            }
+            (Stage::Fetching, ToHost::FetchTexts) => {
+                let mods = (0..).zip(&self.replica.simulation.game().content().mods);
+                let texts = mods.filter(|(_, it)| it.digest.is_none());
+                let (places, ids) = texts.map(|(place, it)| (place, it.id.to_string())).unzip();
+                self.links.say(link, &ToPeer::Texts(places));
+                self.links.prepare(link, Cargo::Mods(ids));
+                *stage = Stage::FetchingTexts;
             }
             (_, other) => in_turn(matches!(other, ToHost::Heartbeat))?,
         }
