@@ -21,7 +21,7 @@ pub struct Editor {
     count: i32,
     texts: BTreeMap<String, String>,
     /// The latest of each file, by URL.
-    published: BTreeMap<String, Value>,
+    pub published: BTreeMap<String, Value>,
 }
 
 impl Editor {

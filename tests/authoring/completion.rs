@@ -42,6 +42,9 @@ const CASES: &[(&str, &str, &str, &str)] = &[
         "add_gold",
     ),
     ("events/x.bsm", "x = { scope = town immediate = { log = \"🌼\" set_crop = ç^ } }", "çiğdem", "wheat"),
+    ("events/x.bsm", "x = { scope = town immediate = { set_crop = c\u{327}^ } }", "çiğdem", "wheat"),
+    ("events/x.bsm", "x = { scope = town immediate = { set_crop = crop:^ } }", "wheat", "crop"),
+    ("localization/en.bsm", "en = { çiğdem = \"\" fair_desc = \"We have [go^\" }", "gold", ""),
     ("events/x.bsm", "x = { scope = town trigger = { town:^ } }", "ashford brill", "wheat"),
     ("events/x.bsm", "x = { scope = town scopes = { by = town } immediate = { scope:^ } }", "by", ""),
     ("events/x.bsm", "x.1 = { scope = town immediate = { trigger_event = x.^ } }", "x.1", ""),
@@ -96,4 +99,15 @@ fn an_offer_replaces_the_part_under_the_cursor() {
     let list = editor.ask("completion", file, "crop.pr^xx", json!({})).unwrap();
     assert_eq!(list["items"][0]["detail"], "crop.price: fixed");
     assert_eq!(editor.edited(file, &json!([list["items"][0]["textEdit"]])), text);
+}
+
+#[test]
+fn the_very_word_that_is_typed_comes_before_any_number_of_longer_ones() {
+    let (folder, file) = (workshop(), "baharat/common/effects/taxes.bsm");
+    let names = (0..300).map(|n| format!("tax_{n}")).chain(["tax".into()]);
+    let effects: String = names.map(|name| format!("{name} = {{ scope = town add_gold = 1 }}\n")).collect();
+    let mut editor = Editor::start(folder.path());
+    editor.type_in(file, &format!("{effects}all = {{ scope = town tax = yes }}"));
+    let offered = editor.ask("completion", file, "tax^ = yes", json!({})).unwrap();
+    assert_eq!((&offered["items"][0]["label"], &offered["isIncomplete"]), (&json!("tax"), &json!(true)));
 }

@@ -72,6 +72,31 @@ fn manifests_and_files_on_disk_reach_other_mods() {
 }
 
 #[test]
+fn a_broken_manifest_of_a_mod_stays_so_whichever_file_was_opened_first() {
+    let (folder, manifest) = (workshop(), "baharat/mod.bsm");
+    let mut editor = Editor::start(folder.path());
+    editor.type_in(PROJECT, &editor.text(PROJECT));
+    editor.type_in(TITHE, &editor.text(TITHE));
+    editor.replace(manifest, "version", "versoin");
+    // This waits for the whole analysis.
+    let references = json!({ "context": { "includeDeclaration": true } });
+    editor.ask("references", TITHE, "^sell_harvest", references).unwrap();
+    assert_eq!(editor.published[&editor.url(manifest)]["diagnostics"][0]["code"], "unknown-setting");
+    assert_ne!(editor.ask("completion", TITHE, "{ ^", json!({})).unwrap()["items"], json!([]));
+}
+
+#[test]
+fn a_changed_workspace_is_taken_up() {
+    let (folder, manifest) = (workshop(), "baharat/mod.bsm");
+    write(&folder.path().join("lib/mod.bsm"), r#"id = lib version = "1.0.0""#);
+    let mut editor = Editor::start(folder.path());
+    editor.replace(manifest, "requires = {", r#"requires = { lib = "1""#);
+    editor.await_diagnostics(manifest, 1);
+    write(&folder.path().join("baharat/.workspace.bsm"), r#"game = "../shire" mods = { "../lib" }"#);
+    editor.await_diagnostics(manifest, 0);
+}
+
+#[test]
 fn positions_count_utf16_units() {
     let folder = workshop();
     let mut editor = Editor::start(folder.path());

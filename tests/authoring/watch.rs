@@ -72,6 +72,13 @@ fn check_and_test_run_again() {
     write(&file, "");
     check.says("0 errors");
     test.says(" passed, ");
+
+    // In a mod that the workspace names only now.
+    write(&folder.path().join("lib/mod.bsm"), r#"id = lib version = "1.0.0""#);
+    write(&folder.path().join("baharat/.workspace.bsm"), r#"game = "../shire" mods = { "../lib" }"#);
+    check.says("2 mods");
+    write(&folder.path().join("lib/interface/x.bsm"), "x = { scope = twon }");
+    check.says("did you mean `town`");
 }
 
 #[test]

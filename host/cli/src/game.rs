@@ -63,7 +63,7 @@ impl ModArgs {
     pub fn watcher(&self, game: &Path) -> anyhow::Result<Watcher> {
         let (own, mods) = (Loader::around(game)?, self.0.iter());
         let mods = mods.map(|(ModArg::One(path) | ModArg::AllIn(path))| path.as_path());
-        Ok(Watcher::new(own.paths().chain(mods))?)
+        Ok(Watcher::new(own.paths().chain(mods))?.following(game))
     }
 
     pub fn loader(&self, game: impl AsRef<Path>) -> Result<Loader, Report> {

@@ -18,8 +18,8 @@ const STACK: usize = 8 << 20;
 pub struct Project {
     /// With every mod that is known for the game.
     pub all: Workspace,
-    /// What the file that was opened last needs. It stands in where `all` can't be loaded together.
-    own: Workspace,
+    /// What the file that was opened or changed last needs. It stands in where `all` can't be loaded together.
+    pub own: Workspace,
     /// The last that got past the manifests, if any did.
     pub analysis: Analysis,
     /// A later one that did not.
@@ -55,6 +55,11 @@ impl Project {
     pub fn serves(&self, workspace: &Workspace) -> bool {
         let loaded: Vec<&Path> = self.reporting().loader().paths().collect();
         workspace.loader().paths().all(|path| loaded.contains(&path))
+    }
+
+    /// False for a file of a mod that is left out while `own` stands in.
+    pub fn reports_on(&self, path: &Path) -> bool {
+        self.reporting().loader().paths().any(|root| path.starts_with(root))
     }
 
     /// The one whose diagnostics count.

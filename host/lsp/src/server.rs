@@ -28,6 +28,8 @@ pub struct Server {
     pub projects: Vec<Project>,
     /// Why an open file's mod has no game.
     gameless: BTreeMap<PathBuf, String>,
+    /// By the folder of each game or mod with a file that was opened, what it was last seen to need.
+    settings: BTreeMap<PathBuf, Workspace>,
     /// Files whose latest change only a whole analysis can answer.
     waiting: BTreeSet<PathBuf>,
     /// What the editor shows now.
@@ -40,8 +42,8 @@ impl Server {
         let root = params.root_uri;
         let folders = params.workspace_folders.into_iter().flatten().map(|folder| folder.uri).chain(root);
         let folders = folders.map(|url| path_of(&url)).collect();
-        let (documents, projects, gameless, waiting, published) = Default::default();
-        Self { connection, folders, documents, projects, gameless, waiting, published }
+        let (documents, projects, gameless, settings, waiting, published) = Default::default();
+        Self { connection, folders, documents, projects, gameless, settings, waiting, published }
     }
 
     /// True if the editor said `shutdown` before it left.
@@ -67,6 +69,7 @@ impl Server {
                 Ok(Message::Response(_)) => {}
             }
             if self.projects.iter_mut().fold(false, |any, project| project.poll(&self.documents) | any) {
+                self.follow_settings();
                 self.publish_all();
             }
         }
@@ -129,10 +132,7 @@ impl Server {
                 let path = path_of(&change.text_document.uri);
                 if let Some(document) = self.documents.open.get_mut(&path) {
                     *document = document.changed(change.text_document.version, change.content_changes);
-                    // Its mod may have been given a game since.
-                    if self.project_of(&path).is_none() {
-                        self.find_project(&path);
-                    }
+                    self.find_project(&path);
                     self.changed(&path);
                 }
             }
@@ -168,7 +168,10 @@ impl Server {
             }
             None => return,
         };
-        if self.projects.iter().any(|project| project.all.game == own.game && project.serves(&own)) {
+        self.settings.extend(root_of(path).map(|root| (root.into(), own.clone())));
+        if let Some(project) = self.projects.iter_mut().find(|it| it.all.game == own.game && it.serves(&own))
+        {
+            project.own = own;
             return;
         }
         let roots = self.documents.open.keys().filter_map(|path| root_of(path));
@@ -177,6 +180,16 @@ impl Server {
         self.projects.retain(|project| project.all.game != own.game);
         self.projects.insert(0, Project::new(Project::gather(&own, &others), own, &self.documents));
         self.publish_all();
+    }
+
+    /// Starts anew if a workspace's file has changed.
+    fn follow_settings(&mut self) {
+        if self.settings.iter().any(|(root, seen)| workspace_of(root).is_ok_and(|now| now != *seen)) {
+            (self.projects, self.settings) = Default::default();
+            Vec::from_iter(self.documents.open.keys().cloned())
+                .iter()
+                .for_each(|path| self.find_project(path));
+        }
     }
 
     fn changed(&mut self, path: &Path) {
@@ -247,8 +260,10 @@ impl Server {
     }
 
     fn publish_all(&mut self) {
-        let is_renewed =
-            |path: &&PathBuf| self.project_of(path).is_some() || !self.documents.open.contains_key(*path);
+        let is_renewed = |path: &&PathBuf| {
+            self.project_of(path).is_some_and(|index| self.projects[index].reports_on(path))
+                || !self.documents.open.contains_key(*path)
+        };
         let shown = self.published.keys().chain(&self.waiting).filter(is_renewed);
         let mut all: BTreeMap<PathBuf, _> = shown.map(|path| (path.clone(), Vec::new())).collect();
         for project in self.projects.iter().rev() {

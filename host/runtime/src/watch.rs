@@ -2,8 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use bsm_content::Loader;
+use bsm_content::editing::WORKSPACE_FILE;
+use itertools::Itertools;
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
@@ -14,7 +18,10 @@ const SETTLING: Duration = Duration::from_millis(40);
 pub struct Watcher {
     watcher: RecommendedWatcher,
     events: Receiver<Instant>,
-    roots: Vec<PathBuf>,
+    /// Shared with the thread that sorts the events.
+    roots: Arc<Mutex<Vec<PathBuf>>>,
+    /// The game or mod whose workspace may name more roots.
+    followed: Option<PathBuf>,
     /// The latest change that is not yet told.
     pending: Option<Instant>,
 }
@@ -30,16 +37,22 @@ impl Watcher {
             |path: &Path| path.canonicalize().map_err(|error| notify::Error::io(error).add_path(path.into()));
         let roots: Vec<PathBuf> =
             paths.into_iter().map(|path| resolve(path.as_ref())).collect::<Result<_, _>>()?;
+        let roots = Arc::new(Mutex::new(roots));
         let ((sender, events), own_roots) = (channel(), roots.clone());
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
             // After an error, events may be lost.
-            if event.ok().is_none_or(|event| matters(&event, &own_roots)) {
+            if event.ok().is_none_or(|event| matters(&event, &lock(&own_roots))) {
                 _ = sender.send(Instant::now());
             }
         })?;
-        let mut new = Self { watcher, events, roots, pending: None };
+        let mut new = Self { watcher, events, roots, followed: None, pending: None };
         new.watch_folders()?;
         Ok(new)
+    }
+
+    /// From now on it also watches whatever [`Loader::around`] comes to name for this folder.
+    pub fn following(self, folder: &Path) -> Self {
+        Self { followed: Some(folder.into()), ..self }
     }
 
     /// Whether anything has changed since this last said so. It does not wait.
@@ -71,7 +84,11 @@ impl Watcher {
 
     /// Leaves out Cargo's output and hidden folders, which may hold more folders than a system can watch.
     fn watch_folders(&mut self) -> notify::Result<()> {
-        for root in &self.roots {
+        let named = self.followed.as_deref().and_then(|folder| Loader::around(folder).ok());
+        let named = named.iter().flat_map(Loader::paths).flat_map(Path::canonicalize);
+        let roots = lock(&self.roots).iter().cloned().chain(named).unique().collect_vec();
+        lock(&self.roots).clone_from(&roots);
+        for root in &roots {
             // A file is replaced rather than written, so its folder is watched.
             let top = if root.is_dir() { root } else { root.parent().unwrap_or(root) };
             let inner = root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
@@ -82,6 +99,10 @@ impl Watcher {
         }
         Ok(())
     }
+}
+
+fn lock(roots: &Mutex<Vec<PathBuf>>) -> MutexGuard<'_, Vec<PathBuf>> {
+    roots.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn matters(event: &Event, roots: &[PathBuf]) -> bool {
@@ -96,7 +117,9 @@ fn matters(event: &Event, roots: &[PathBuf]) -> bool {
         ["bsm", "wasm", "zip", "rs"].iter().any(has) || moves && is_folder()
     };
     let is_in = |path: &PathBuf, root: &PathBuf| {
-        path.strip_prefix(root).is_ok_and(|inner| path == root || !is_skipped(inner) && is_input(path))
+        path.strip_prefix(root).is_ok_and(|inner| {
+            path == root || inner == WORKSPACE_FILE || !is_skipped(inner) && is_input(path)
+        })
     };
     event.need_rescan()
         || !event.kind.is_access()

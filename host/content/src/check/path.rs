@@ -248,10 +248,10 @@ impl Checker<'_> {
                 .fields
                 .iter()
                 .filter(|(_, field)| self.schema[**field].kind == FieldKind::Value(Type::Link(table)));
-            let names = links
-                .map(|(name, _)| name)
-                .filter(|_| !self.env.scopes.is_empty())
-                .chain(&self.schema[table].keys);
+            let before =
+                &self.reader.sources.file(word.span.file).tree.text()[..word.span.extent.start as usize];
+            let may_be_link = !self.env.scopes.is_empty() && !before.ends_with(':');
+            let names = links.map(|(name, _)| name).filter(|_| may_be_link).chain(&self.schema[table].keys);
             self.reader.unknown(Code::UnknownRecord, word, format!("there is no {what} {word}"), names)
         })
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
 
 use super::likeness::Wish;
 use super::recheck::write_at;
@@ -37,13 +38,16 @@ impl Analysis {
             text[word.end..].trim_start_matches([' ', '\t', ')', '!', '?', '+', '-']).starts_with(operators);
         // A key such as `harvest.0001` is one name, though it looks like a path.
         for replaced in [part, word.start..word.end].into_iter().dedup() {
-            // Alone, it may become a key or stay a member of a list.
-            for value in [" = yes", ""].into_iter().skip(usize::from(is_value || is_key)) {
+            // Alone, it may become a key or stay a member of a list. In a text, its bracket may be open.
+            for value in [" = yes", "", "]"].into_iter().skip(usize::from(is_value || is_key)) {
                 let rest = &text[word.end..];
                 let closing = &rest[..rest.len() - rest.trim_start_matches(')').len()];
                 let asked =
                     [&text[..replaced.start], CURSOR, closing, value, &rest[closing.len()..]].concat();
-                let wish = Wish { typed: text.get(replaced.start..offset).unwrap_or_default().into(), most };
+                let wish = Wish {
+                    typed: text.get(replaced.start..offset).unwrap_or_default().nfc().collect(),
+                    most,
+                };
                 let offers = self.ask(path, &asked, replaced.start as u32, &wish);
                 if !offers.is_empty() {
                     let offers = offers.into_iter().unique_by(|offer| offer.word.clone());

@@ -3,6 +3,7 @@
 /// Lower is closer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
+    Same,
     StartsWith,
     Contains,
     /// In order, and in any case.
@@ -12,7 +13,7 @@ pub enum Likeness {
 impl Likeness {
     pub fn of(name: &str, typed: &str) -> Option<Self> {
         if name.starts_with(typed) {
-            return Some(Self::StartsWith);
+            return Some(if name == typed { Self::Same } else { Self::StartsWith });
         }
         let mut letters = name.chars().flat_map(char::to_lowercase);
         let has_letters =
@@ -31,12 +32,15 @@ pub(crate) struct Wish {
 impl Wish {
     /// The closest first, and otherwise in their order. It looks no further than it must.
     pub fn closest<T>(&self, all: impl IntoIterator<Item = T>, name: impl Fn(&T) -> &str) -> Vec<T> {
-        let mut by_likeness = [const { Vec::new() }; 3];
+        let mut by_likeness = [const { Vec::new() }; 4];
         for item in all {
-            if by_likeness[Likeness::StartsWith as usize].len() == self.most {
+            let has_enough = by_likeness[Likeness::StartsWith as usize].len() >= self.most;
+            if has_enough && self.typed.is_empty() {
                 break;
             }
-            if let Some(likeness) = Likeness::of(name(&item), &self.typed) {
+            if (!has_enough || name(&item) == self.typed)
+                && let Some(likeness) = Likeness::of(name(&item), &self.typed)
+            {
                 by_likeness[likeness as usize].push(item);
             }
         }
