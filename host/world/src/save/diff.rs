@@ -173,6 +173,11 @@ fn in_row(fields: &[(&Name, Option<Field>, Option<Field>)], a: InTable, b: InTab
                 Some(from @ Field { holds: Holds::PerKey(..), .. }),
                 Some(to @ Field { holds: Holds::PerKey(..), .. }),
             ) => {
+                found.push((
+                    format!("{name}(*)"),
+                    from.show_number(from.default),
+                    to.show_number(to.default),
+                ));
                 found.extend(paired(from.entries(a), to.entries(b)).map(|(key, before, after)| {
                     let (before, after) = (before.unwrap_or(from.default), after.unwrap_or(to.default));
                     (format!("{name}({key})"), from.show_number(before), to.show_number(after))
@@ -200,7 +205,7 @@ fn is_same(from: &Field, a: Row, to: &Field, b: Row) -> bool {
         (Data::Sets(_), Data::Sets(_)) => {
             from.members(a).eq(to.members(b)) || from.members(a).sorted().eq(to.members(b).sorted())
         }
-        (Data::Keyed(_), Data::Keyed(_)) => from.entries(a).eq(to.entries(b)),
+        (Data::Keyed(_), Data::Keyed(_)) => from.default == to.default && from.entries(a).eq(to.entries(b)),
         _ => false,
     }
 }
