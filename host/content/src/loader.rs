@@ -73,7 +73,7 @@ impl Loader {
     pub(crate) fn declare(&self, reader: &mut Reader) -> Checked<(GameSettings, Vec<OpenMod>, Declared)> {
         let (game, mods) = mods::open_all(reader, &self.game, &self.mods, &self.unsaved)?;
         let manifests: Vec<_> = mods.iter().map(|open| &open.manifest).collect();
-        let declared = declare::declare(reader, &manifests, game.simulation.calendar);
+        let declared = declare::declare(reader, &manifests, game.simulation.calendar)?;
         Ok((game, mods, declared))
     }
 

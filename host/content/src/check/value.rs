@@ -39,7 +39,7 @@ impl Checker<'_> {
                 Ok((Value::Text(Wording::Literal(Text::plain(word.text.clone()))), Type::Text))
             }
             Term::Word(word) => self.value(word),
-            Term::Block(block) if self.reader.raw(block).iter().any(|item| item.has_key("date")) => {
+            Term::Block(block) if self.reader.raw(block).iter().any(is_part_of_date) => {
                 self.typed(term, Type::Date).map(|value| (value, Type::Date))
             }
             _ => self.typed(term, Type::Fixed).map(|value| (value, Type::Fixed)),
@@ -388,4 +388,8 @@ impl Checker<'_> {
             _ => Ok(Pick::Named(id(self.signed_for(kind, word, scope)?.0))),
         }
     }
+}
+
+fn is_part_of_date(item: &crate::read::Item) -> bool {
+    ["date", "days", "months", "years"].iter().any(|key| item.has_key(key))
 }

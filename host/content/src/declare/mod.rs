@@ -13,7 +13,7 @@ use crate::editing::Meaning;
 use crate::ir::Collection;
 use crate::limits::{MAX_FIELDS, MAX_TABLES};
 use crate::mods::{BUILT_IN_FOLDERS, Folders, Kind, Manifest};
-use crate::read::{Entry, Reader, Word};
+use crate::read::{Entry, Reader, Term, Word};
 use crate::{Code, Diagnostic, Field, FieldId, FieldKind, Name, Schema, Span, Table, TableId, TableKind};
 
 pub(crate) struct Declared {
@@ -24,7 +24,8 @@ pub(crate) struct Declared {
     pub declarations: Vec<Declaration>,
 }
 
-pub(crate) fn declare(reader: &mut Reader, manifests: &[&Manifest], calendar: Calendar) -> Declared {
+/// It fails only if a table has no block, since each use of its fields would then be an error too.
+pub(crate) fn declare(reader: &mut Reader, manifests: &[&Manifest], calendar: Calendar) -> Checked<Declared> {
     let (schema, keywords, folders) = Default::default();
     let mut declarer =
         Declarer { reader, calendar, made: Declared { schema, keywords, folders, declarations: Vec::new() } };
@@ -49,7 +50,10 @@ pub(crate) fn declare(reader: &mut Reader, manifests: &[&Manifest], calendar: Ca
     for (table, entries) in fields {
         entries.iter().for_each(|entry| _ = declarer.field(table, entry));
     }
-    declarer.made
+    let mut tables = manifests.iter().flat_map(|manifest| manifest.tables.iter().chain(&manifest.types));
+    let is_readable =
+        !declarer.reader.sink.has_errors() || tables.all(|it| matches!(it.value, Term::Block(_)));
+    if is_readable { Ok(declarer.made) } else { Err(Reported) }
 }
 
 /// The table or content type that a word names.
@@ -189,10 +193,14 @@ impl Declarer<'_> {
         let read = Declaration::read(self.reader, entry, self.calendar, &mut |reader, word, global_too| {
             link_target(reader, &mut self.made, word, global_too)
         });
+        let lacks_reverse = read.as_ref().is_ok_and(|it| it.reverse.is_none());
         let added = read.and_then(|declaration| match self.made.schema[table].fields.get(&name.text) {
             Some(&earlier) => self.share_field(earlier, name, &declaration),
             None => self.add_field(table, name, declaration),
         });
+        if lacks_reverse && self.reader.sink.has_errors() {
+            self.poison_reverses(entry);
+        }
         added.inspect_err(|_| self.poison(table, entry))
     }
 
@@ -200,15 +208,20 @@ impl Declarer<'_> {
     fn poison(&mut self, table: TableId, entry: &Entry) {
         if self.made.schema.fields.len() < MAX_FIELDS {
             _ = self.generate(Some(table), &entry.key, keywords::of_broken());
-            let mut reverse_follows = false;
-            let mut reverses = Vec::new();
-            self.reader.each_word(&entry.value, &mut |word| {
-                if std::mem::replace(&mut reverse_follows, word == "reverse") {
-                    reverses.push(Word::new(word, entry.span));
-                }
-            });
-            reverses.iter().for_each(|reverse| _ = self.generate(None, reverse, keywords::of_broken()));
+            self.poison_reverses(entry);
         }
+    }
+
+    /// The same for what follows `reverse`, however that is spelt.
+    fn poison_reverses(&mut self, entry: &Entry) {
+        let (mut reverse_follows, mut reverses) = (false, Vec::new());
+        self.reader.each_word(&entry.value, &mut |word| {
+            let is_reverse = word.len() < 10 && strsim::osa_distance(word, "reverse") <= 1;
+            if std::mem::replace(&mut reverse_follows, is_reverse) {
+                reverses.push(Word::new(word, entry.span));
+            }
+        });
+        reverses.iter().for_each(|reverse| _ = self.generate(None, reverse, keywords::of_broken()));
     }
 
     fn share_field(&mut self, earlier: FieldId, name: &Word, declaration: &Declaration) -> Checked<()> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bsm_syntax::Op;
 use rustc_hash::FxHashMap;
 
+use super::split_key;
 use crate::declare::keywords::{Keyword, built_in};
 use crate::diagnostic::Checked;
 use crate::limits::MAX_PATH_LENGTH;
@@ -36,6 +37,10 @@ pub(super) fn at_path(
     };
     let items = editable(reader, block);
     let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
+    // Inside a field, `v.0001` is one key unless `v` is a block there.
+    let is_field = split_key(&patch.key.text).1 == Some(path);
+    let is_block = || items.iter().any(|item| item.has_key(name) && matches!(item.value, Term::Block(_)));
+    let (name, rest) = if is_field || is_block() { (name, rest) } else { split_key(path) };
     let key = patch.key.part(name, &reader.sources);
     if path == "option" && patch.op == Op::Append {
         items.push(Item::assign(key, patch.value.clone(), patch.span));
@@ -90,7 +95,7 @@ fn replace(
     {
         return Err(reader.twice(&patch.key, first.span));
     }
-    let (extended, lost) = extend_field(reader, &patch.value, first).unzip();
+    let (extended, lost) = extend_field(reader, &patch.value, first, &default_of_setting).unzip();
     let mut everything = Vec::new();
     for &index in chosen.iter().rev() {
         spans_within(&items.remove(index), &mut everything);
@@ -209,6 +214,7 @@ pub(super) fn extend_record(
     reader: &mut Reader,
     replacement: &Term,
     earlier: &Term,
+    default: &dyn Fn(&Word) -> Option<Term>,
 ) -> Option<(Term, Vec<Span>)> {
     let (Term::Block(new), Term::Block(old)) = (replacement, earlier) else { return None };
     if !mentions_super(reader, new) {
@@ -219,25 +225,53 @@ pub(super) fn extend_record(
         (item.key.as_ref().map(|key| key.text.clone()), option_name(reader, item))
     };
     let places: FxHashMap<_, usize> = items.iter().map(|item| identity(reader, item)).zip(0..).collect();
+    let mut left_out = vec![true; items.len()];
     for old in reader.raw(old) {
-        let same = places.get(&identity(reader, &old));
+        let same = places.get(&identity(reader, &old)).inspect(|&&at| left_out[at] = false);
         let Some(item) = same.map(|&at| &mut items[at]) else {
             spans_within(&old, &mut lost);
             continue;
         };
-        if let Some((value, inner)) = extend_field(reader, &item.value, &old) {
+        if let Some((value, inner)) = extend_field(reader, &item.value, &old, default) {
             (item.value, found) = (value, true);
             lost.extend(inner);
         } else if !matches!((&item.value, &old.value), (Term::Word(a), Term::Word(b)) if a.text == b.text) {
             spans_within(&old, &mut lost);
         }
     }
+    for (item, _) in items.iter_mut().zip(left_out).filter(|(item, left_out)| *left_out && !has_fields(item))
+    {
+        let held =
+            item.key.as_ref().and_then(default).unwrap_or(Term::Block(Block::edited(Vec::new(), item.span)));
+        if let Some(value) = with_super(reader, &item.value, &Arc::new(held)) {
+            (item.value, found) = (value, true);
+        }
+    }
     found.then(|| (Term::Block(Block::edited(items, new.span)), lost))
 }
 
-fn extend_field(reader: &mut Reader, replacement: &Term, earlier: &Item) -> Option<(Term, Vec<Span>)> {
-    if earlier.has_key("option") || earlier.has_key("ai") {
-        extend_record(reader, replacement, &earlier.value)
+/// Of an event, an option or a command's `ai`, where it is not empty.
+pub(super) fn default_of_setting(name: &Word) -> Option<Term> {
+    let number = match name.text.rsplit('.').next()? {
+        "chance" => "100",
+        "ai_chance" | "weight" => "1",
+        _ => return None,
+    };
+    Some(Term::Word(Word::new(number, name.span)))
+}
+
+fn has_fields(item: &Item) -> bool {
+    item.has_key("option") || item.has_key("ai")
+}
+
+fn extend_field(
+    reader: &mut Reader,
+    replacement: &Term,
+    earlier: &Item,
+    default: &dyn Fn(&Word) -> Option<Term>,
+) -> Option<(Term, Vec<Span>)> {
+    if has_fields(earlier) {
+        extend_record(reader, replacement, &earlier.value, default)
     } else {
         with_super(reader, replacement, &Arc::new(earlier.value.clone())).map(|term| (term, Vec::new()))
     }

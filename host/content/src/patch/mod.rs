@@ -70,8 +70,9 @@ pub(crate) fn apply(
     for open in mods {
         for &(file, kind) in open.files.iter().filter(|file| file.1 != Kind::Localization) {
             let root = Block::of_file(&patcher.reader.sources, file);
-            for item in patcher.reader.raw(&root) {
-                _ = patcher.reader.entry(item).and_then(|entry| patcher.write_within_limit(kind, entry));
+            let items = patcher.reader.raw(&root);
+            for entry in patcher.reader.entries_of(items) {
+                _ = patcher.write_within_limit(kind, entry);
             }
         }
         patcher.is_game = false;
@@ -198,7 +199,10 @@ impl Patcher<'_> {
             Kind::Script(_) => {
                 edit::extend_script(self.reader, &entry.value, &record.value).map(|it| (it, Vec::new()))
             }
-            _ => edit::extend_record(self.reader, &entry.value, &record.value),
+            _ => {
+                let default = |name: &Word| default_of(self.schema, self.declarations, kind, name);
+                edit::extend_record(self.reader, &entry.value, &record.value, &default)
+            }
         };
         let (value, displaced) = match extended {
             Some((value, lost)) => (value, Displaced::Parts(lost)),
@@ -216,18 +220,8 @@ impl Patcher<'_> {
                 "a named script has no fields: replace it, or append with `+=`",
             );
         }
-        let field = if let Kind::Rows(table) = kind { self.schema[table].fields.get(path) } else { None };
-        let keyed =
-            field.is_some_and(|&field| matches!(self.schema[field].kind, crate::FieldKind::PerKey { .. }));
-        let default =
-            field.filter(|_| !keyed).and_then(|field| self.declarations[field.index()].default.as_ref());
-        let of_setting = match (kind, path.rsplit('.').next()) {
-            (Kind::Event | Kind::Command, Some("chance")) => Some("100"),
-            (Kind::Event, Some("ai_chance")) | (Kind::Command, Some("weight")) => Some("1"),
-            _ => None,
-        };
-        let of_setting = of_setting.map(|number| Term::Word(Word::new(number, entry.key.span)));
-        edit::at_path(self.reader, record, path, entry, default.or(of_setting.as_ref()))
+        let default = default_of(self.schema, self.declarations, kind, &Word::new(path, entry.key.span));
+        edit::at_path(self.reader, record, path, entry, default.as_ref())
     }
 
     fn missing(&mut self, kind: Kind, key: &Word) -> Checked<()> {
@@ -254,6 +248,19 @@ impl Patcher<'_> {
             };
             self.history.add(kind, key, of_game, Write { by, span: entry.key.span, displaced });
         }
+    }
+}
+
+/// What a record holds at a path that it leaves out.
+fn default_of(schema: &Schema, declarations: &[Declaration], kind: Kind, path: &Word) -> Option<Term> {
+    match kind {
+        Kind::Rows(table) => {
+            let field = *schema[table].fields.get(&path.text)?;
+            let is_keyed = matches!(schema[field].kind, crate::FieldKind::PerKey { .. });
+            declarations[field.index()].default.clone().filter(|_| !is_keyed)
+        }
+        Kind::Event | Kind::Command => edit::default_of_setting(path),
+        _ => None,
     }
 }
 

@@ -83,8 +83,41 @@ impl Reader {
     pub fn entries(&mut self, block: &Block) -> Vec<Entry> {
         self.plain_entries(block).unwrap_or_else(|| {
             let items = self.items(block);
-            items.into_iter().filter_map(|item| self.entry(item).ok()).collect()
+            self.entries_of(items)
         })
+    }
+
+    /// Two words that stand alone on a line are one mistake: an entry that lacks its `=`.
+    pub fn entries_of(&mut self, items: Vec<Item>) -> Vec<Entry> {
+        let (mut entries, mut items) = (Vec::with_capacity(items.len()), items.into_iter().peekable());
+        while let Some(item) = items.next() {
+            if let (None, Term::Word(key)) = (&item.key, &item.value)
+                && let Some(value) =
+                    items.next_if(|next| next.key.is_none() && self.follows_on_line(key.span, next.span))
+            {
+                self.report(Diagnostic::new(
+                    Code::Malformed,
+                    key.span,
+                    format!("{key} needs an `=` before its value"),
+                ));
+                entries.push(Entry {
+                    key: key.clone(),
+                    op: Op::Assign,
+                    value: Term::Broken(value.span),
+                    span: item.span,
+                });
+            } else {
+                entries.extend(self.entry(item));
+            }
+        }
+        entries
+    }
+
+    fn follows_on_line(&self, first: Span, next: Span) -> bool {
+        let text = self.sources.file(first.file).tree.text();
+        let between = text.get(first.extent.end as usize..next.extent.start as usize);
+        first.file == next.file
+            && between.is_some_and(|it| it.bytes().all(|byte| byte == b' ' || byte == b'\t'))
     }
 
     /// Most blocks have nothing to fill in, leave out or report.
@@ -107,7 +140,7 @@ impl Reader {
         Some(entries)
     }
 
-    pub fn entry(&mut self, item: Item) -> Checked<Entry> {
+    fn entry(&mut self, item: Item) -> Checked<Entry> {
         let Item { key, op, value, span } = item;
         let Some(key) = key else {
             let message = match &value {
