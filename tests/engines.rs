@@ -68,9 +68,9 @@ fn on_many_members_of_few_owners() {
             realm = { gold = fixed stock = fixed score = fixed }
             land = { worth = fixed debt = fixed owner = { link = realm reverse = holding } }
         }"#;
-    let start = "on_start = { scope = global effect = { while = { count = 3100 create_realm = {
+    let start = "on_start = { scope = global effect = { while = { count = 2100 create_realm = {
         set_stock = 20
-        while = { count = 10 create_land = {
+        while = { count = 40 create_land = {
             random = { chance = 95 set_owner = prev }
             random = { name = drawn min = -50 max = 100 step = 0.25 }
             set_worth = scope:drawn
