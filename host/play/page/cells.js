@@ -48,6 +48,13 @@ export function plain(cell, format) {
 }
 
 /**
+ * With every decimal, for where rounding could make a test look wrong.
+ * @param {Cell} cell
+ */
+export const exact = (cell) =>
+  plain(cell, cell.type === "number" ? { decimals: cell.value.split(".")[1]?.length ?? 0 } : {});
+
+/**
  * A row is a link that opens it. A number with a sign is colored by it.
  * @param {Cell} cell
  * @param {Format} format
@@ -71,11 +78,11 @@ export const tipped = (tip) => (tip ? { tip, tabindex: 0, class: "tipped" } : {}
 /**
  * Unlike a `disabled` one, a button that is not enabled can still be asked why.
  * @param {import("./dom.js").Child} text
- * @param {() => unknown} press
+ * @param {(event: Event) => unknown} press
  * @param {import("./dom.js").Props & { enabled?: boolean }} props
  */
 export function button(text, press, { enabled = true, ...props } = {}) {
-  const on = { click: () => enabled && press() };
+  const on = { click: (/** @type {Event} */ event) => enabled && press(event) };
   return h("button", { type: "button", "aria-disabled": !enabled, on, ...props }, text);
 }
 

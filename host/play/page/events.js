@@ -6,6 +6,12 @@ import { lines } from "./explanation.js";
 import { act } from "./session.js";
 import { say } from "./words.js";
 
+/**
+ * The second half of a double click would answer the next event unseen.
+ * @param {Event} click
+ */
+const isFirst = (click) => !(click instanceof UIEvent && click.detail > 1);
+
 /** @param {Frame} frame */
 export function eventWindows({ events, asked }) {
   /** @param {string} option */
@@ -17,7 +23,7 @@ export function eventWindows({ events, asked }) {
     h(
       "div.option",
       {},
-      button(text, () => answer(name), { enabled }),
+      button(text, (click) => isFirst(click) && answer(name), { enabled }),
       h("div.explanation", {}, lines(effect) || h("span.faint", {}, say("nothing"))),
     );
   const window = (/** @type {GameEvent} */ { title, desc, due, options }) =>

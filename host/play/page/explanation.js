@@ -1,6 +1,6 @@
 // Breakdowns, failing conditions and what-ifs.
 
-import { andMore, numeral, plain } from "./cells.js";
+import { andMore, exact, numeral, plain } from "./cells.js";
 import { chart } from "./chart.js";
 import { h } from "./dom.js";
 import { say } from "./words.js";
@@ -41,7 +41,7 @@ function parts(line) {
   switch (line.kind) {
     case "condition": {
       const mark = line.holds ? h("span.good", {}, "✓ ") : h("span.bad", {}, "✗ ");
-      return [[mark, line.text], line.values.map((value) => plain(value)).join(", ")];
+      return [[mark, line.text], line.values.map(exact).join(", ")];
     }
     case "step":
       if (line.operation === "multiply" && line.text && !nameOf(line)) return [[], `× ${line.text}`];

@@ -42,8 +42,7 @@ export function listenToKeys() {
     action(shown.frame, event);
   });
   // After a click, the space bar should pause the game and not press that button again.
-  document.addEventListener(
-    "click",
-    ({ detail, target }) => detail > 0 && target instanceof Element && target.closest("button")?.blur(),
-  );
+  document.addEventListener("click", ({ detail, target }) => {
+    if (detail > 0 && target instanceof Element && !target.closest("dialog")) target.closest("button")?.blur();
+  });
 }

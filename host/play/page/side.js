@@ -8,6 +8,18 @@ import { look, see } from "./session.js";
 import { play } from "./table.js";
 import { say } from "./words.js";
 
+/** @type {WeakSet<Element>} */
+const revealed = new WeakSet();
+
+/**
+ * In a narrow window it lies below the fold.
+ * @param {HTMLElement} card
+ */
+function reveal(card) {
+  if (!revealed.has(card)) card.firstElementChild?.scrollIntoView({ block: "nearest" });
+  revealed.add(card);
+}
+
 /** @param {Frame} frame */
 export function side(frame) {
   const { sheet, side } = frame;
@@ -31,7 +43,7 @@ function opened(sheet, panels) {
   const fold = () => see({ fields: !look.fields });
   return h(
     "section.card.opened",
-    { "aria-label": sheet.name },
+    { "aria-label": sheet.name, drawn: reveal },
     h(
       "header",
       {},

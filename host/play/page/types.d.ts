@@ -3,6 +3,7 @@
 interface RowId {
   table: string;
   row: number;
+  born?: number;
 }
 type RowCell = { type: "row"; value: { id: RowId; name: string } };
 type Cell =

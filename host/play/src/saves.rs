@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use bsm::{Game, Save, SaveFile, Simulation};
+use bsm::{Game, Save, SaveFile};
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -47,8 +47,17 @@ impl SaveFolder {
     }
 
     pub(crate) fn read(&self, name: &str, game: &Game) -> Result<Save, Failure> {
-        Save::read(&self.file(name)?, game.save_size_limit())
+        // One that was copied here may have any name.
+        let is_listed = list(&self.path).iter().any(|it| it.name == name);
+        let file = if is_listed { self.path.join(format!("{name}.{EXTENSION}")) } else { self.file(name)? };
+        Save::read(&file, game.save_size_limit())
             .map_err(|error| Failure(format!("can't load {name}: {error}")))
+    }
+
+    /// That name, or if it is taken, the same with a number.
+    pub(crate) fn unused_name(&self, name: &str) -> String {
+        let mut names = std::iter::once(name.into()).chain((2..).map(|number| format!("{name}-{number}")));
+        names.find(|name| !self.file(name).is_ok_and(|file| file.exists())).unwrap_or_default()
     }
 
     pub(crate) fn is_autosave_due(&self) -> bool {
@@ -57,10 +66,10 @@ impl SaveFolder {
     }
 
     /// Writes on another thread, while the game goes on.
-    pub(crate) fn autosave(&mut self, simulation: &Simulation) {
+    pub(crate) fn autosave(&mut self, save: Save) {
         let [file, earlier] =
             [AUTOSAVE, EARLIER_AUTOSAVE].map(|name| self.path.join(name).with_extension(EXTENSION));
-        let (save, before) = (simulation.save(), self.writing.take());
+        let before = self.writing.take();
         self.autosaved = Instant::now();
         self.writing = Some(std::thread::spawn(move || {
             match before {
@@ -131,7 +140,7 @@ mod tests {
                 std::thread::yield_now();
             }
             assert!(saves.is_autosave_due());
-            saves.autosave(&simulation);
+            saves.autosave(simulation.save());
         }
         saves.finish_writing();
         let step = |name| {

@@ -54,7 +54,7 @@ impl Server {
         Ok(Self { listener: TcpListener::bind((Ipv4Addr::LOCALHOST, port))?, guard: Guard::new()? })
     }
 
-    /// Serves until Ctrl-C, and then saves. Once it is ready, `announce` gets the address with its secret.
+    /// Serves until it is interrupted, and then saves. Once it is ready, `announce` gets the address with its secret.
     pub fn run(self, driver: Driver, announce: impl FnOnce(&str)) -> io::Result<()> {
         let address = format!("http://{}/{}/", self.listener.local_addr()?, self.guard.token);
         let routes = Router::new()
@@ -76,7 +76,7 @@ impl Server {
             let listener = tokio::net::TcpListener::from_std(self.listener)?;
             tokio::select! {
                 biased;
-                interrupted = tokio::signal::ctrl_c() => interrupted?,
+                interrupted = interruption() => interrupted?,
                 served = async {
                     announce(&address);
                     axum::serve(listener, routes).await
@@ -86,6 +86,21 @@ impl Server {
         })
     }
 }
+
+/// Ctrl-C, a request to end, or the terminal's closing.
+#[cfg(unix)]
+async fn interruption() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut ending, mut hangup) = (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    tokio::select! {
+        interrupted = tokio::signal::ctrl_c() => interrupted,
+        _ = ending.recv() => Ok(()),
+        _ = hangup.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+use tokio::signal::ctrl_c as interruption;
 
 fn file(path: &str) -> Response {
     let kind = match path.rsplit('.').next() {

@@ -1,9 +1,9 @@
 // Games that were not made for the page: one with no panels, one whose text is HTML, one that is being edited.
 
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, writeFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { click, eventually, folderOf, launchBrowser, open, play, shows } from "./support.js";
+import { bsm, click, eventually, folderOf, launchBrowser, open, play, shows } from "./support.js";
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -114,4 +114,59 @@ test("Dynasty can be played by keyboard alone", async (t) => {
   }
   for (const key of ["m", "ArrowRight", "Enter"]) await page.keyboard.press(key);
   await shows(page.locator(".opened"), "Posiadłość");
+});
+
+const number = (value) => ({ type: "number", value });
+const townsOf = async (game, table) => (await game.look({ tab: { kind: "tables" }, table })).main.table.rows;
+
+test("nothing that was played is lost to a load, a reload or Ctrl-C", async (t) => {
+  const folder = folderOf({ ...BARE, "setup/town/towns.bsm": 'town1 = { name = "One" grain = 5 } town2 = { }' });
+  const game = await play(t, folder, "--watch", "--as", "town:town1");
+  const saved = (name, formula) =>
+    bsm("eval", folderOf(BARE), "--load", `${game.saves}/${name}.save`, "--allow-loss", "--formula", formula).value;
+  await game.act({ step: {} });
+  await game.act({ save: "first" });
+  copyFileSync(`${game.saves}/first.save`, `${game.saves}/v1.2 (copy).save`);
+  await game.act({ step: {} });
+  await game.act({ load: "v1.2 (copy)" });
+  assert.equal(saved("before-load", "step"), "2");
+
+  const project = BARE["project.bsm"];
+  writeFileSync(`${folder}/setup/town/towns.bsm`, "town1 = { } town2 = { }");
+  for (const [fields, name] of [
+    ["grain = fixed", "before-reload"],
+    ["grain = { type = fixed max = 4 }", "before-reload-2"],
+  ]) {
+    writeFileSync(`${folder}/project.bsm`, project.replace("name = text grain = fixed", fields));
+    await eventually(async () => assert.ok((await game.look()).notices.some(({ text }) => text.endsWith(`${name}.`))));
+    assert.ok(existsSync(`${game.saves}/${name}.save`));
+  }
+  assert.equal(saved("before-reload", "town:town1.name"), "One");
+
+  const [{ edition }, [, { link }]] = [await game.look(), await townsOf(game, {})];
+  await game.post("act", { viewer: {}, edition, action: { command: { name: "give", arguments: { to: link } } } });
+  await game.stop();
+  assert.equal(saved("autosave", "town:town1.grain"), "3");
+});
+
+test("a row that is gone is not taken for the next in its slot", async (t) => {
+  const renew = "renew = { scope = global effect = { town:town0 = { destroy = yes } create_town = { } } }";
+  const game = await play(t, folderOf({ ...BARE, "common/commands/more.bsm": renew }));
+  const opened = (await townsOf(game, {}))[0].link.value.id;
+  assert.notEqual((await game.look({ opened })).sheet, null);
+  await game.act({ command: { name: "renew", arguments: {} } });
+  await game.act({ step: {} });
+  assert.equal((await townsOf(game, {}))[0].link.value.id.row, opened.row);
+  assert.equal((await game.look({ opened })).sheet, null);
+});
+
+test("names are found and sorted whatever their accents, and a bad argument is named", async (t) => {
+  const rows = ["Zile", "İzmir", "Çorum"].map((name, at) => `town${at} = { name = "${name}" }`).join(" ");
+  const game = await play(t, folderOf({ ...BARE, "setup/town/towns.bsm": rows }), "--as", "town:town1");
+  const names = async (table) => (await townsOf(game, table)).map(({ link }) => link.value.name);
+  assert.deepEqual(await names({ sort: "" }), ["Çorum", "İzmir", "Zile"]);
+  assert.deepEqual(await names({ search: "iz" }), ["İzmir"]);
+  const [{ link }] = await townsOf(game, {});
+  const command = { name: "give", arguments: { to: link, amount: number("1e3") } };
+  await assert.rejects(game.act({ command }), /Amount must be a number/);
 });

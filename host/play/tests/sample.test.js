@@ -129,12 +129,11 @@ test("two browsers play one lockstep game", async (t) => {
   await shows(host.locator(".fault"), /Eve[\s\S]*spices/);
 
   const name = "<b>Bo</b>";
-  const guest = await open(
-    t,
-    browser,
-    await play(t, "sample-game", "--mod", "examples/almanac", "--join", invite, "--name", name),
-  );
+  const joined = await play(t, "sample-game", "--mod", "examples/almanac", "--join", invite, "--name", name);
+  const guest = await open(t, browser, joined);
   await shows(host.getByRole("region", { name: "Players" }), name);
+  const isClipped = (list) => list.scrollWidth > list.clientWidth;
+  assert.equal(await host.locator("main .scroll").evaluate(isClipped), false);
   await click(host.getByRole("row", { name: /Aldmark/ }), "Play");
   await click(guest.getByRole("row", { name: /Brevia/ }), "Play");
   await tab(guest, "Provinces");
@@ -152,4 +151,7 @@ test("two browsers play one lockstep game", async (t) => {
   await shows(guest, "You are on your own now");
   await click(guest, "One step");
   await shows(guest.locator("time"), "1444.1.22");
+  await joined.act({ save: "mine" });
+  await joined.act({ load: "mine" });
+  assert.equal((await joined.look()).own.value.name, "Brevia");
 });

@@ -24,6 +24,8 @@ pub struct View<'a> {
 
 #[derive(Debug, thiserror::Error)]
 pub enum QueryError {
+    #[error("{0} must be {1}")]
+    Argument(String, &'static str),
     /// The question has a mistake in it, or ran into a limit.
     #[error(transparent)]
     Script(#[from] Report),

@@ -91,6 +91,10 @@ impl World {
         self.now
     }
 
+    pub fn birth(&self, table: TableId, row: Row) -> Moment {
+        self.tables[table.index()].births.value(row)
+    }
+
     /// Whether the slot still holds the row that it held at that moment.
     #[inline]
     pub fn still_exists(&self, table: TableId, row: Row, seen: Moment) -> bool {

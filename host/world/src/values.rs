@@ -1,7 +1,10 @@
 //! Ways to refer to a row, and a value of any type.
 
-use bsm_content::{TableId, Text};
+use bsm_content::ir::Parameter;
+use bsm_content::{Literal, TableId, Text, Type};
 use bsm_core::Fixed;
+
+use crate::World;
 
 /// A slot in a table. A destroyed row's slot is used again.
 pub type Row = u32;
@@ -41,7 +44,9 @@ impl From<Option<Row>> for Link {
 
 /// A point in the order that rows are made in. It tells a row from a later one in the same slot, and
 /// is not part of the state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct Moment(pub(crate) u64);
 
 /// A row that is remembered across changes: [`World::resolve`](crate::World::resolve) says if it is still there.
@@ -60,4 +65,18 @@ pub enum Datum {
     Scalar(Fixed),
     Text(Text),
     Row(Handle),
+}
+
+impl World {
+    /// What an argument is when it is left out.
+    pub fn default_of(&self, parameter: &Parameter) -> Datum {
+        match (&parameter.default, parameter.slot.of) {
+            (Literal::Scalar(value), _) => Datum::Scalar(*value),
+            (Literal::Text(text), _) => Datum::Text((**text).clone()),
+            (Literal::Link(Some(key)), Type::Link(table)) if let Some(row) = self.named(table, *key) => {
+                Datum::Row(self.handle(table, row))
+            }
+            _ => Datum::Empty,
+        }
+    }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use bsm::content::ir::RowName;
 use bsm::interface::{Formulas, History, Interface};
 use bsm::world::Queue;
-use bsm::{Engine, Game, Order, PlayerId, Report, Simulation, World};
+use bsm::{Engine, Game, Order, PlayerId, Report, Save, Simulation, World};
 use bsm_net::{Invite, Session};
 use itertools::Itertools;
 
@@ -22,6 +22,8 @@ use crate::frame::Drawer;
 use crate::{Failure, SaveFolder};
 
 const MAX_WAITING: usize = 200;
+/// Who plays alone, or hosts.
+const FIRST_PLAYER: PlayerId = PlayerId(1);
 
 pub struct Campaign {
     mode: Box<dyn Mode>,
@@ -80,7 +82,7 @@ impl Snapshot {
 impl Campaign {
     /// It begins paused.
     pub fn alone(simulation: Simulation, saves: SaveFolder) -> Self {
-        Self::new(Box::new(Alone::new(simulation, PlayerId(1))), saves)
+        Self::new(Box::new(Alone::new(simulation, FIRST_PLAYER)), saves)
     }
 
     /// A host has an invite to show, and begins paused. The files of a desync go to `reports`.
@@ -119,9 +121,10 @@ impl Campaign {
                 self.mode.simulation().carried_over(&loaded?, Engine::default(), true)?;
             let mut lines = vec!["Reloaded.".to_owned()];
             if !report.losses.is_empty() {
-                self.saves.write("before-reload", &self.mode.simulation().save())?;
+                let name = self.saves.unused_name("before-reload");
+                self.saves.write(&name, &self.own_save())?;
                 lines.extend(report.losses.iter().map(|loss| format!("Dropped {loss}")));
-                lines.push("The game as it was is saved as before-reload.".into());
+                lines.push(format!("The game as it was is saved as {name}."));
             }
             self.mode.alone()?.carry_on(simulation);
             self.begin_anew();
@@ -142,6 +145,7 @@ impl Campaign {
         }
         let (mode, simulation) = (&self.mode, self.mode.simulation());
         let (news, errors) = (self.news.clone(), simulation.error_count());
+        let asked = self.asked && asked_players(simulation.world(), 0).all(|it| it == mode.player());
         Snapshot {
             game: simulation.game().clone(),
             world: simulation.world().clone(),
@@ -150,7 +154,7 @@ impl Campaign {
             formulas: self.formulas.clone(),
             waiting: mode.waiting(),
             saves: self.saves.path(),
-            status: Status { news, pace: mode.pace(), asked: self.asked, errors, company: mode.company() },
+            status: Status { news, pace: mode.pace(), asked, errors, company: mode.company() },
             drawer: with_drawer.then(|| Drawer::of(simulation)),
         }
     }
@@ -160,7 +164,8 @@ impl Campaign {
         let (before, arrivals) = (self.step_number(), self.mode.simulation().world().agenda().arrivals());
         let idle = self.mode.advance(&mut self.news);
         if self.step_number() != before {
-            self.asked = is_asked_since(self.mode.simulation().world(), self.mode.player(), arrivals)
+            self.asked = asked_players(self.mode.simulation().world(), arrivals)
+                .contains(&self.mode.player())
                 || self.asked && self.mode.pace().paused;
             if self.asked {
                 self.mode.set_paused(true);
@@ -209,7 +214,7 @@ impl Campaign {
     }
 
     pub(crate) fn save(&mut self, name: &str) -> Result<(), Failure> {
-        self.saves.write(name, &self.mode.simulation().save())?;
+        self.saves.write(name, &self.own_save())?;
         if !self.mode.waiting().is_empty() {
             self.news.tell("What you did since the last step is not in the save.".into());
         }
@@ -221,7 +226,10 @@ impl Campaign {
         self.mode.alone()?;
         let (simulation, report) =
             self.game().resume(&self.saves.read(name, self.game())?, Engine::default(), false)?;
-        self.mode = Box::new(Alone::new(simulation, PlayerId(1)));
+        if self.step_number() != self.saved_step {
+            self.saves.write("before-load", &self.own_save())?;
+        }
+        self.mode = Box::new(Alone::new(simulation, FIRST_PLAYER));
         (self.saved_step, self.asked) = (self.step_number(), false);
         self.begin_anew();
         if !report.notes.is_empty() {
@@ -232,9 +240,28 @@ impl Campaign {
 
     /// The last thing before the program ends.
     pub(crate) fn close(&mut self) {
+        // The page has shown these as done.
+        let has_orders = self.mode.waiting().iter().any(|order| matches!(order, Order::Send(_)));
+        if has_orders && self.step().is_err() {
+            tracing::warn!("what you did since the last step is not in the save");
+        }
         self.mode.leave();
         self.autosave();
         self.saves.finish_writing();
+    }
+
+    /// With this player as the first, so that they keep their row when they load it or host from it.
+    fn own_save(&self) -> Save {
+        let (simulation, player) = (self.mode.simulation(), self.mode.player());
+        if player == FIRST_PLAYER {
+            return simulation.save();
+        }
+        let mut world = simulation.world().clone();
+        let [own, first] = [player, FIRST_PLAYER].map(|it| world.row_of(it));
+        for (player, row) in [(player, None), (FIRST_PLAYER, own), (player, first)] {
+            world.control(player, row);
+        }
+        self.game().save_of(&world)
     }
 
     fn step_number(&self) -> u32 {
@@ -244,7 +271,7 @@ impl Campaign {
     fn autosave(&mut self) {
         let step = self.step_number();
         if std::mem::replace(&mut self.saved_step, step) != step {
-            self.saves.autosave(self.mode.simulation());
+            self.saves.autosave(self.own_save());
         }
     }
 
@@ -256,9 +283,9 @@ impl Campaign {
     }
 }
 
-/// Whether an event has come to wait for this player's answer.
-fn is_asked_since(world: &World, player: PlayerId, arrivals: u64) -> bool {
-    let new = world.agenda().queue(Queue::Choices).filter(|(ticket, _)| ticket.arrival >= arrivals);
-    let mut recipients = new.filter_map(|(_, choice)| choice.recipient);
-    recipients.any(|it| world.resolve(it).and_then(|row| world.player_of(it.table, row)) == Some(player))
+/// Those for whose answer an event has come to wait since then.
+fn asked_players(world: &World, arrivals: u64) -> impl Iterator<Item = PlayerId> {
+    let new = world.agenda().queue(Queue::Choices).filter(move |(ticket, _)| ticket.arrival >= arrivals);
+    new.filter_map(|(_, choice)| choice.recipient)
+        .filter_map(|it| world.player_of(it.table, world.resolve(it)?))
 }

@@ -18,7 +18,7 @@ pub struct Status {
     pub news: News,
     #[serde(flatten)]
     pub pace: Pace,
-    /// It paused by itself, for an event.
+    /// It paused by itself for an event, and no other player has one to answer.
     pub asked: bool,
     pub errors: u64,
     pub company: Option<Company>,

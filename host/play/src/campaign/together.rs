@@ -130,7 +130,10 @@ impl Mode for Together {
             Ok(events) => events.into_iter().for_each(|event| self.handle(event, news)),
             Err(error) => {
                 let causes = std::iter::successors(Some(&error as &dyn Error), |&it| it.source());
-                news.change().problem = Some(causes.map(ToString::to_string).join(": "));
+                news.tell(format!(
+                    "The game with others is over: {}.",
+                    causes.map(ToString::to_string).join(": ")
+                ));
                 return None;
             }
         }

@@ -50,8 +50,8 @@ pub fn forms(interface: &mut Interface, filled: &BTreeMap<Name, Cells>, opened: 
         at_hand(interface).map(|(name, command)| (name.clone(), command.arguments.clone())).collect_vec();
     let form = |(name, declared): (Name, Vec<Parameter>)| {
         let mut given = filled.get(&name).cloned().unwrap_or_default();
-        for Parameter { slot, default, .. } in &declared {
-            let default = interface.default_datum(default, slot.of);
+        for parameter @ Parameter { slot, .. } in &declared {
+            let default = interface.world().default_of(parameter);
             given.entry(slot.name.clone()).or_insert_with(|| interface.cell(default, slot.of));
         }
         let input = |Parameter { slot, .. }: &Parameter| Input {

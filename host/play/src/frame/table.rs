@@ -8,6 +8,8 @@ use bsm::content::{FieldKind, Name, TableId, TableKind};
 use bsm::interface::{Cell, Interface};
 use bsm::world::{Datum, Row};
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use super::{can_play, playable_tables};
 use crate::Failure;
@@ -84,8 +86,8 @@ impl Choice {
         let columns = columns(interface, table);
         let mut rows: Vec<Row> = interface.world().rows(table, false).rows().collect();
         if !self.search.is_empty() {
-            let wanted = self.search.trim().to_lowercase();
-            rows.retain(|&row| interface.name(table, row).to_lowercase().contains(&wanted));
+            let wanted = folded(self.search.trim());
+            rows.retain(|&row| folded(&interface.name(table, row)).contains(&wanted));
         }
         let (total, pages) = (rows.len(), rows.len().div_ceil(PAGE_LENGTH).max(1));
         let page = self.page.min(pages - 1);
@@ -141,5 +143,14 @@ fn keys(interface: &mut Interface, reading: &Reading, rows: &[Row]) -> Result<Ve
 }
 
 fn words(text: &str) -> SortKey {
-    SortKey::Words(text.to_lowercase().into())
+    SortKey::Words(folded(text).into())
+}
+
+/// Without case or accents, so that `iz` finds İzmir, and Çorum stands among the Cs.
+fn folded(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let letters = text.nfd().filter(|&it| !is_combining_mark(it)).flat_map(char::to_lowercase);
+    letters.collect::<String>().replace('ı', "i").replace('ł', "l")
 }

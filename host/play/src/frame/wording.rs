@@ -115,6 +115,8 @@ fn change(interface: &mut Interface, change: &CellChange) -> Line {
     let kind = schema[table].fields.get(field).map(|&field| schema[field].kind);
     let target = kind.and_then(FieldKind::target);
     let text = match (detail, target) {
+        // The caption of `exists` is for conditions.
+        ("", _) if field == "exists" => interface.caption("existence"),
         ("", _) => interface.caption(field),
         (_, Some(keys)) => format!("{} ({})", interface.caption(field), name(interface, keys, detail)),
         _ => format!("{} ({})", interface.caption(detail), interface.caption(field)),

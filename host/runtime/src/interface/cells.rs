@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bsm_content::ir::{Actor, Format, Phrase, Piece, Reading, Value, Wording};
-use bsm_content::{FieldKind, Literal, Name, Report, TableId, Text, Type};
+use bsm_content::{FieldKind, Name, Report, TableId, Text, Type};
 use bsm_core::Fixed;
 use bsm_world::{Datum, Row};
 
@@ -79,11 +79,19 @@ impl Interface {
     }
 
     pub fn id(&self, table: TableId, row: Row) -> RowId {
-        RowId { table: self.content().schema[table].name.clone(), row }
+        RowId {
+            table: self.content().schema[table].name.clone(),
+            row,
+            born: Some(self.world.birth(table, row)),
+        }
     }
 
     pub fn find(&self, id: &RowId) -> Result<(TableId, Row), QueryError> {
-        let table = self.content().schema.table(&id.table).filter(|&table| self.world.exists(table, id.row));
+        let is_there = |&table: &TableId| {
+            self.world.exists(table, id.row)
+                && id.born.is_none_or(|born| self.world.birth(table, id.row) <= born)
+        };
+        let table = self.content().schema.table(&id.table).filter(is_there);
         table.map(|table| (table, id.row)).ok_or(QueryError::NoRow)
     }
 
@@ -170,19 +178,5 @@ impl Interface {
             _ => None,
         };
         datum.ok_or(Refusal::Malformed.into())
-    }
-
-    /// What an argument is when it is left out.
-    pub fn default_datum(&self, default: &Literal, of: Type) -> Datum {
-        match (default, of) {
-            (Literal::Scalar(value), _) => Datum::Scalar(*value),
-            (Literal::Text(text), _) => Datum::Text((**text).clone()),
-            (Literal::Link(Some(key)), Type::Link(table))
-                if let Some(row) = self.world.named(table, *key) =>
-            {
-                Datum::Row(self.world.handle(table, row))
-            }
-            _ => Datum::Empty,
-        }
     }
 }

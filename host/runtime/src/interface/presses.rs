@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bsm_content::ir::{
-    Actor, CommandId, Press, RowName, WidgetKind, WrittenArgument, WrittenOrder, WrittenOrderKind,
+    Actor, CommandId, Press, RowName, Slot, WidgetKind, WrittenArgument, WrittenOrder, WrittenOrderKind,
 };
 use bsm_content::{FieldKind, Name, TableId, Type};
 use bsm_script::Runner;
@@ -39,11 +39,22 @@ impl Interface {
         let found = game.content.rules.commands.get_full(name);
         let (id, _, command) = found.ok_or_else(|| QueryError::Unknown("command", name.into()))?;
         let values = command.arguments.iter().map(|declared| match given.get(&declared.slot.name) {
-            Some(cell) => self.datum(cell, declared.slot.of),
-            None if declared.required => Err(Refusal::Malformed.into()),
-            None => Ok(self.default_datum(&declared.default, declared.slot.of)),
+            Some(cell) => self.datum(cell, declared.slot.of).map_err(|_| self.unfit(&declared.slot)),
+            None if declared.required => Err(self.unfit(&declared.slot)),
+            None => Ok(self.world.default_of(declared)),
         });
         Ok(self.command_with(CommandId(id as u32), values.collect::<Result<_, _>>()?)?)
+    }
+
+    fn unfit(&self, argument: &Slot) -> QueryError {
+        let wanted = match argument.of {
+            Type::Fixed | Type::Int => "a number, such as 12.5",
+            Type::Date => "a date of this calendar, such as 1444.11.30",
+            Type::Link(_) => "a row that exists",
+            Type::Bool => "yes or no",
+            Type::Text | Type::Loc => "text",
+        };
+        QueryError::Argument(self.caption(&argument.name), wanted)
     }
 
     /// Answers the oldest of the player's events that offers this option.

@@ -2,16 +2,25 @@
 
 use bsm_content::Name;
 use bsm_content::ir::{Emphasis, Format, Place};
-use bsm_world::Row;
+use bsm_world::{Moment, Row};
 use serde::{Deserialize, Serialize};
 
 use crate::Explanation;
 
 /// A row of any table.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 pub struct RowId {
     pub table: Name,
     pub row: Row,
+    /// With it, a later row in the same slot is not found.
+    pub born: Option<Moment>,
+}
+
+/// A load or a reload changes `born`, and leaves the row the same.
+impl PartialEq for RowId {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.table, self.row) == (&other.table, other.row)
+    }
 }
 
 /// One value, with its text translated.
