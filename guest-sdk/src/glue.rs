@@ -206,3 +206,8 @@ impl<A: Argument> Argument for Option<A> {
 pub fn next<A: Argument>(subject: &mut impl Iterator<Item = Value>) -> Option<A> {
     subject.next().and_then(A::from_value)
 }
+
+/// A handler's argument or scope.
+pub fn given<A: Argument>(name: &str) -> Option<A> {
+    next(&mut crate::wit::context::given(&[name.into()]).into_iter())
+}

@@ -48,6 +48,35 @@ fn the_whole_contract_works_on_both_engines() {
     }
 }
 
+#[test]
+fn another_mod_may_reorder_arguments_and_scopes_and_add_to_them() {
+    let shuffler = folder_of([
+        ("mod.bsm", r#"id = shuffler version = "1.0.0""#),
+        (
+            "common/formulas/f.bsm",
+            "scaled = {
+                scope = thing args = { more = { type = fixed default = 3 } like = { link = kind } by = fixed }
+                value = amount multiply = arg:by add = arg:like.mass add = arg:more subtract = 3
+            }",
+        ),
+        ("common/hooks/h.bsm", "on_gift.scopes = { witness = thing worth = fixed giver = thing }"),
+    ]);
+    assert_eq!(Ran::clean(bsm("test", probe()).arg("--mod").arg(shuffler.path()))["passed"], 8);
+}
+
+#[test]
+fn a_new_argument_with_no_default_is_named() {
+    let adder = folder_of([
+        ("mod.bsm", r#"id = adder version = "1.0.0""#),
+        (
+            "common/effects/e.bsm",
+            "give = { scope = thing args = { pieces = int extra = { type = int required = yes } } add_pieces = arg:extra }",
+        ),
+    ]);
+    Ran::of(run(&raising(Some("call_scripts"))).arg("--mod").arg(adder.path()))
+        .had_error("`give` now needs `extra` too");
+}
+
 /// The state is what it would be had the guest never been called, so it cannot differ between builds.
 #[test]
 fn a_misdeed_is_named_and_leaves_no_trace() {

@@ -31,6 +31,18 @@ fn fuel() {
 }
 
 #[test]
+fn each_way_that_one_system_fails_is_told() {
+    let now = r#"(import "bsm:guest/context@0.1.0" "now" (func $now (param i32)))"#;
+    let by_step = "(call $now (i32.const 64)) (if (i32.eq (i32.load (i32.const 80)) (i32.const 1)) (then unreachable)) (loop br 0)";
+    let game = tiny_game(&guest(now, by_step), "guest_fuel = 10000000");
+    let ran = Ran::of(bsm("run", game.path()).args(["--steps", "3"]));
+    assert_eq!(ran.json["errors"], 3);
+    for words in ["(on 1.1.2)", "`limits.guest_fuel`", "(2 times, first on 1.1.3)"] {
+        assert!(ran.log.contains(words), "{}", ran.log);
+    }
+}
+
+#[test]
 fn fuel_is_work_of_the_step() {
     let work = BUSY_FUEL.div_ceil(10);
     assert_gives(&step(&busy(), &format!("step_work = {work}")), "1000");

@@ -55,7 +55,7 @@ pub fn scripts() {
 }
 
 pub fn events() {
-    Item::all().trigger_windfall(3_u32);
+    Item::all().trigger_windfall(3);
 }
 
 pub fn create_and_destroy() {

@@ -34,12 +34,11 @@ pub(crate) fn generate(content: &Content, types: &Types, entries: &[&GuestEntry]
 
 fn arguments(content: &Content, types: &Types, role: Role) -> Option<TokenStream> {
     let (table, slots) = role.subject(&content.rules)?;
-    let row = types.row(table);
-    let values = slots
-        .into_iter()
-        .map(|it| if let Role::Hook(_) = role { types.scope(it) } else { types.value(it.of) });
+    let (row, names) = (types.row(table), Vec::from_iter(slots.iter().map(|it| it.name.as_str())));
+    let values =
+        slots.iter().map(|it| if let Role::Hook(_) = role { types.scope(it) } else { types.value(it.of) });
     Some(quote! {
         __glue::next::<#row>(_subject).expect("a handler is given its row"),
-        #(__glue::next::<#values>(_subject).unwrap_or_default(),)*
+        #(__glue::given::<#values>(#names).unwrap_or_default(),)*
     })
 }

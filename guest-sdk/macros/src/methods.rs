@@ -115,9 +115,16 @@ pub(crate) fn of_reverse(content: &Content, types: &Types, name: &str, link: Fie
 pub(crate) fn of_call(content: &Content, types: &Types, call: &GuestCall) -> Method {
     let mut names = Namespace::without(&["handle", "rows", "days"]);
     let is_script = matches!(call.target, CallTarget::Script(..));
-    let slots = call.target.slots(&content.rules).into_iter();
-    let mut shared: Vec<_> = slots
-        .map(|it| (names.claim(&it.name), if is_script { types.value(it.of) } else { types.scope(it) }))
+    let slots = call.target.slots(&content.rules);
+    let passed = Vec::from_iter(slots.iter().map(|it| it.name.as_str())).join(",");
+    // With a capital, a name could be that of a type or a constant.
+    let mut shared: Vec<_> = (slots.into_iter())
+        .map(|it| {
+            (
+                names.claim(&it.name.to_lowercase()),
+                if is_script { types.value(it.of) } else { types.scope(it) },
+            )
+        })
         .collect();
     let values = shared.iter().map(|(name, _)| name);
     let arguments = quote!(handle, rows, &[#(__glue::Argument::into_value(#values)),*]);
@@ -134,15 +141,18 @@ pub(crate) fn of_call(content: &Content, types: &Types, call: &GuestCall) -> Met
             ("Effect", "", None, quote!(__wit::scripts::execute(#arguments)))
         }
         CallTarget::Event(_) => {
-            shared.push((format_ident!("days"), quote!(u32)));
-            ("Event", "trigger_", None, quote!(__wit::scripts::trigger(#arguments, days)))
+            // A bare `30` does not go into a `u32`.
+            shared.push((format_ident!("days"), quote!(i64)));
+            let days = quote!(days.clamp(0, u32::MAX.into()) as u32);
+            ("Event", "trigger_", None, quote!(__wit::scripts::trigger(#arguments, #days)))
         }
         CallTarget::Hook(_) => ("Hook", "raise_", None, quote!(__wit::scripts::raise(#arguments))),
     };
     let qualified = format!("{}.{}", content.schema[call.target.scope(&content.rules)].name, call.name);
     let doc = format!("{kind} `{qualified}`.");
     let kind = format_ident!("{kind}");
-    let open = quote!(__wit::scripts::open(__wit::scripts::Kind::#kind, #qualified));
+    let signature = format!("{qualified}({passed})");
+    let open = quote!(__wit::scripts::open(__wit::scripts::Kind::#kind, #signature));
     let method = Method::new(format!("{prefix}{}", call.name), doc, &open, body);
     Method { shared, gives: gives.map(|of| Answer::value(types, of)), ..method }
 }

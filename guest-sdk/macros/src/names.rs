@@ -15,17 +15,21 @@ const TAKEN_TYPES: [&str; 15] = [
 ];
 
 /// The methods of `Row` and `Rows`. One of two methods of a name would hide the other without a word.
-pub(crate) const TAKEN_METHODS: [&str; 21] = [
+pub(crate) const TAKEN_METHODS: [&str; 25] = [
     "all",
     "all_with_retired",
     "are_retired",
     "chunks",
+    "clone",
     "create",
     "create_many",
+    "default",
     "destroy",
     "draw",
     "draws",
     "find",
+    "from",
+    "from_iter",
     "from_slot",
     "is_empty",
     "is_retired",

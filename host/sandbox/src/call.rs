@@ -1,17 +1,17 @@
 //! What one call of a guest holds, and the checks that its host functions share.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bsm_content::ir::GuestEntry;
-use bsm_content::{Content, FieldKind, TableId, TableKind};
+use bsm_content::{Content, FieldKind, Name, TableId, TableKind};
 use bsm_core::Stream;
 use bsm_script::Runner;
 use bsm_world::{Row, World};
 
 use crate::fault::{Fault, Outcome};
 use crate::fuel::{self, Tank};
-use crate::imports::{Rows, Span};
+use crate::imports::{Rows, Span, Value};
 use crate::limiter::Limiter;
 
 /// An entry of a manifest, with what follows from its declarations.
@@ -33,6 +33,10 @@ pub(crate) struct Call {
     pub stream: Stream,
     pub tank: Tank,
     pub limiter: Limiter,
+    /// A handler's arguments or scopes.
+    pub given: Vec<Value>,
+    /// By the handle of a script: the names of the values that the guest passes to it, if it has said.
+    pub passed: BTreeMap<u32, Vec<Name>>,
     /// Bytes so far.
     pub logged: u64,
 }

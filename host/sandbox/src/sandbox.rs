@@ -104,6 +104,8 @@ impl Sandbox {
             stream: stream(entry, world, runner, subject.map(|it| it.row)),
             tank: Tank::new(limits.guest_fuel, runner),
             limiter: Limiter::new(limits.guest_memory),
+            given: values.iter().skip(1).cloned().collect(),
+            passed: Default::default(),
             logged: 0,
             // The guest works on the original, which the runner's caches know, and the copy stays behind.
             world: mem::replace(world, world.clone()),
@@ -126,12 +128,12 @@ impl Sandbox {
             // The step tells of that once, when it ends.
             Err(Fault::Fuel) if runner.exhausted() => {}
             Err(fault) => {
-                runner.journal_mut().error(world, Code::GuestFailed, entry.actor.span, |diagnostic| {
-                    let role = if matches!(entry.role, Role::System(_)) { "system" } else { "handler" };
-                    let message =
-                        format!("{role} `{}` of mod `{}` was rolled back: {fault}", entry.name, guest.mod_id);
-                    Diagnostic { message, ..diagnostic }
-                })
+                let role = if matches!(entry.role, Role::System(_)) { "system" } else { "handler" };
+                let message =
+                    format!("{role} `{}` of mod `{}` was rolled back: {fault}", entry.name, guest.mod_id);
+                runner
+                    .journal_mut()
+                    .varying_error(world, Diagnostic::new(Code::GuestFailed, entry.actor.span, message));
             }
         }
         Ok(())

@@ -7,16 +7,21 @@ use indexmap::IndexMap;
 
 /// More lines than this in one step are dropped.
 const LOG_LINES_PER_STEP: u32 = 1_000;
+/// Past this many kinds of error, a place keeps no further wordings apart.
+const MOST_KINDS: usize = 1_000;
 
 #[derive(Debug, Default)]
 pub struct Journal {
     /// An error that repeats is kept once, and counted.
-    errors: IndexMap<(Code, Span), Repeated>,
+    errors: IndexMap<Kind, Repeated>,
     total: u64,
     lines_this_step: u32,
     /// Set while nothing really happens, as in a what-if.
     pub(crate) silent: bool,
 }
+
+/// With its wording, where one place can fail in many ways.
+type Kind = (Code, Span, String);
 
 #[derive(Debug)]
 struct Repeated {
@@ -39,12 +44,21 @@ impl Journal {
         span: Span,
         describe: impl FnOnce(Diagnostic) -> Diagnostic,
     ) {
-        let first = || Repeated {
-            first: describe(Diagnostic::new(code, span, "")),
-            date: world.time().date,
-            count: 0,
-        };
-        self.errors.entry((code, span)).or_insert_with(first).count += 1;
+        self.count(world, (code, span, String::new()), || describe(Diagnostic::new(code, span, "")));
+    }
+
+    /// Counts an error as a repeat only if its message differs in nothing but numbers.
+    pub fn varying_error(&mut self, world: &World, error: Diagnostic) {
+        let mut kind = (error.code, error.span, error.message.replace(|it: char| it.is_ascii_digit(), ""));
+        if self.errors.len() >= MOST_KINDS && !self.errors.contains_key(&kind) {
+            kind.2.clear();
+        }
+        self.count(world, kind, || error);
+    }
+
+    fn count(&mut self, world: &World, kind: Kind, describe: impl FnOnce() -> Diagnostic) {
+        let first = || Repeated { first: describe(), date: world.time().date, count: 0 };
+        self.errors.entry(kind).or_insert_with(first).count += 1;
         self.total += 1;
     }
 

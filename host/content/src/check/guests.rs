@@ -7,6 +7,7 @@ use crate::diagnostic::{Checked, Reported};
 use crate::editing::Meaning;
 use crate::ir::{Actor, ActorKind, CallTarget, CommandId, EventId, GuestCall, GuestEntry, HookId, Role};
 use crate::mods::{Kind, Manifest};
+use crate::patch::report_deleted;
 use crate::read::{Entry, Word};
 use crate::{Code, FieldId, Form, NameMap, TableId, TableKind};
 
@@ -62,15 +63,13 @@ impl Checker<'_> {
                 .unwrap_or_default()
         });
         self.reader.close(entries, if is_system { "a system" } else { "a handler" });
-        let mut owns = Vec::new();
-        let mut writes: Vec<FieldId> =
-            written.iter().flat_map(|word| self.written_fields(word, &mut owns)).flatten().collect();
-        let mut reads: Vec<FieldId> = read
+        let (mut owns, mut reads) = (Vec::new(), Vec::new());
+        let mut writes: Vec<FieldId> = written
             .iter()
-            .flat_map(|word| self.fields_named(word))
-            .flat_map(|it| it.1)
-            .chain(writes.clone())
+            .flat_map(|word| self.written_fields(word, &mut owns, &mut reads))
+            .flatten()
             .collect();
+        reads.extend(read.iter().flat_map(|word| self.fields_named(word)).flat_map(|it| it.1));
         for fields in [&mut reads, &mut writes] {
             fields.sort_unstable();
             fields.dedup();
@@ -93,6 +92,7 @@ impl Checker<'_> {
         } else if library.hooks.contains_key(&name.text) {
             Ok(Role::Hook(HookId(self.signed(Kind::Hook, name)?.0)))
         } else {
+            self.refuse_deleted([Kind::Command, Kind::Hook], name)?;
             let names = library
                 .commands
                 .keys()
@@ -105,6 +105,13 @@ impl Checker<'_> {
                 format!("{name} is not a command, a hook or `world_generation`"),
                 names,
             ))
+        }
+    }
+
+    fn refuse_deleted(&mut self, kinds: impl IntoIterator<Item = Kind>, name: &Word) -> Checked<()> {
+        match kinds.into_iter().find_map(|kind| Some((kind, self.library.deleted(kind, &name.text)?))) {
+            Some((kind, deleted)) => Err(report_deleted(self.reader, kind.name(self.schema), name, deleted)),
+            None => Ok(()),
         }
     }
 
@@ -143,8 +150,14 @@ impl Checker<'_> {
         }
     }
 
-    fn written_fields(&mut self, word: &Word, owns: &mut Vec<TableId>) -> Checked<Vec<FieldId>> {
+    fn written_fields(
+        &mut self,
+        word: &Word,
+        owns: &mut Vec<TableId>,
+        reads: &mut Vec<FieldId>,
+    ) -> Checked<Vec<FieldId>> {
         let ((table, mut fields), is_whole) = (self.fields_named(word)?, !word.text.contains('.'));
+        reads.extend(&fields);
         fields.retain(|&field| self.schema[field].kind.is_stored() && self.schema[field].table == table);
         if !self.schema[table].kind.is_shared_state() || fields.is_empty() && !is_whole {
             return self.fail(Code::ReadOnly, word.span, format!("{word} can't be written"));
@@ -206,6 +219,10 @@ impl Checker<'_> {
             );
         }
         if targets.is_empty() {
+            self.refuse_deleted(
+                Form::ALL.map(Kind::Script).into_iter().chain([Kind::Event, Kind::Hook]),
+                &name,
+            )?;
             let names = library
                 .scripts
                 .iter()

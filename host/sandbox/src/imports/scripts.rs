@@ -5,6 +5,7 @@
 use bsm_content::ir::{
     Actor, ActorKind, CallTarget, GuestCall, GuestEntry, Parameter, Routine, Scalar, Script, Slot,
 };
+use bsm_content::limits::{MAX_VARIABLES, MAX_WORD_SIZE};
 use bsm_content::{Bounds, Content, Name, TableId, Text};
 use bsm_core::TimeUnit;
 use bsm_script::{Run, Runner};
@@ -30,13 +31,23 @@ type Request = (u32, Vec<Span>, Vec<Value>);
 fn open(call: &mut Call, (kind, name): (Kind, String)) -> Outcome<u32> {
     let (content, calls) = (&call.content, &call.grant.entry(&call.content).calls);
     call.tank.burn(calls.len() as u64 * fuel::ROW)?;
+    let (name, passed) = name
+        .strip_suffix(')')
+        .and_then(|it| it.split_once('('))
+        .map_or((&*name, None), |it| (it.0, Some(it.1)));
     let find = |(table, name): (&str, &str)| {
         let table = content.schema.table(table)?;
         calls
             .iter()
             .position(|it| it.name == name && kind_of(it) == kind && it.target.scope(&content.rules) == table)
     };
-    opened(name.split_once('.').and_then(find), &name, "calls")
+    let handle = opened(name.split_once('.').and_then(find), name, "calls")?;
+    if let Some(passed) = passed {
+        let names = passed.split_terminator(',').take(MAX_VARIABLES + 1);
+        call.passed
+            .insert(handle, names.map(|it| it[..it.floor_char_boundary(MAX_WORD_SIZE)].into()).collect());
+    }
+    Ok(handle)
 }
 
 fn kind_of(callee: &GuestCall) -> Kind {
@@ -57,8 +68,20 @@ fn mistaken<T>(callee: &GuestCall, wanted: &str) -> Outcome<T> {
     Err(Fault::BadArgument(format!("`{}` is not {wanted}", callee.name)))
 }
 
-fn arguments(call: &Call, parameters: &[Parameter], values: Vec<Value>) -> Outcome<Vec<Datum>> {
-    call.data(parameters.iter().map(|it| (&it.slot, it.bounds)), values)
+fn arguments(
+    call: &Call,
+    script: (u32, &str),
+    parameters: &[Parameter],
+    values: Vec<Value>,
+) -> Outcome<Vec<Datum>> {
+    let slots = Vec::from_iter(parameters.iter().map(|it| (&it.slot, it.bounds)));
+    let or_default = |(datum, parameter): (Option<Datum>, &Parameter)| match datum {
+        None if parameter.required => {
+            Err(Fault::BadArgument(format!("`{}` now needs `{}` too", script.1, parameter.slot.name)))
+        }
+        _ => Ok(datum.unwrap_or_else(|| call.world.default_of(parameter))),
+    };
+    call.data(script, &slots, values)?.into_iter().zip(parameters).map(or_default).collect()
 }
 
 fn given(mut run: Run, arguments: &[Datum]) -> Run {
@@ -78,7 +101,8 @@ fn test(call: &mut Call, (handle, spans, values): Request) -> Outcome<Vec<bool>>
     let CallTarget::Script(Routine::Condition(script), parameters) = &callee.target else {
         return mistaken(callee, "a condition");
     };
-    let (rows, arguments) = (call.rows(script.scope, &spans, 0)?, arguments(call, parameters, values)?);
+    let (rows, arguments) =
+        (call.rows(script.scope, &spans, 0)?, arguments(call, (handle, &callee.name), parameters, values)?);
     call.with_runner(|runner, world, entry| {
         if let Some(mask) = rows.as_mask() {
             let passing = runner.select(world, &entry.actor, script, &arguments, &mask);
@@ -98,7 +122,8 @@ fn evaluate(call: &mut Call, (handle, spans, given): Request) -> Outcome<Vec<i64
     let CallTarget::Script(Routine::Formula(script), parameters) = &callee.target else {
         return mistaken(callee, "a formula");
     };
-    let (rows, arguments) = (call.rows(script.scope, &spans, 0)?, arguments(call, parameters, given)?);
+    let (rows, arguments) =
+        (call.rows(script.scope, &spans, 0)?, arguments(call, (handle, &callee.name), parameters, given)?);
     values(call, script, &arguments, rows)
 }
 
@@ -127,7 +152,8 @@ fn execute(call: &mut Call, (handle, spans, values): Request) -> Outcome {
     let CallTarget::Script(Routine::Effect(script), parameters) = &callee.target else {
         return mistaken(callee, "an effect");
     };
-    let (rows, arguments) = (call.rows(script.scope, &spans, 0)?, arguments(call, parameters, values)?);
+    let (rows, arguments) =
+        (call.rows(script.scope, &spans, 0)?, arguments(call, (handle, &callee.name), parameters, values)?);
     call.with_runner(|runner, world, entry| {
         let actor = effects_actor(entry, &callee.name);
         match rows.as_mask() {
@@ -162,7 +188,7 @@ fn trigger(call: &mut Call, (handle, spans, values, days): (u32, Vec<Span>, Vec<
     let callee = callee(call, &content, handle)?;
     let CallTarget::Event(id) = callee.target else { return mistaken(callee, "an event") };
     let event = &content.rules.events[id.index()];
-    let scopes = scopes(call, &event.saved[..event.passed], values)?;
+    let scopes = scopes(call, (handle, &callee.name), &event.saved[..event.passed], values)?;
     enqueue(call, (Queue::Events, days), event.scope, &spans, |on| Pending::event(id, on, scopes.clone()))
 }
 
@@ -171,13 +197,15 @@ fn raise(call: &mut Call, (handle, spans, values): Request) -> Outcome {
     let callee = callee(call, &content, handle)?;
     let CallTarget::Hook(id) = callee.target else { return mistaken(callee, "a hook") };
     let hook = &content.rules.hooks[id.index()];
-    let scopes = scopes(call, &hook.scopes, values)?;
+    let scopes = scopes(call, (handle, &callee.name), &hook.scopes, values)?;
     enqueue(call, (Queue::Hooks, 0), hook.scope, &spans, |on| Pending::hook(id, on, scopes.clone()))
 }
 
 /// What waits in a queue is outside `limits.cells`, so its text is held as short as a script's.
-fn scopes(call: &Call, slots: &[Slot], values: Vec<Value>) -> Outcome<Vec<Datum>> {
-    let scopes = call.data(slots.iter().map(|slot| (slot, Bounds::NONE)), values)?;
+fn scopes(call: &Call, script: (u32, &str), slots: &[Slot], values: Vec<Value>) -> Outcome<Vec<Datum>> {
+    let slots = Vec::from_iter(slots.iter().map(|slot| (slot, Bounds::NONE)));
+    let scopes =
+        Vec::from_iter(call.data(script, &slots, values)?.into_iter().map(Option::unwrap_or_default));
     if scopes
         .iter()
         .any(|scope| matches!(scope, Datum::Text(text) if text.cells() > Text::MAX_COMPOSED_CELLS))

@@ -44,19 +44,28 @@ impl Call {
         }
     }
 
-    /// The values for the arguments or scopes that a script declares.
-    pub(super) fn data<'a>(
+    /// The value for each argument or scope that a script declares; `None` where the guest does not know of it.
+    pub(super) fn data(
         &self,
-        slots: impl ExactSizeIterator<Item = (&'a Slot, Bounds)>,
+        (handle, script): (u32, &str),
+        slots: &[(&Slot, Bounds)],
         values: Vec<Value>,
-    ) -> Outcome<Vec<Datum>> {
-        if slots.len() != values.len() {
-            let (given, wanted) = (values.len(), slots.len());
+    ) -> Outcome<Vec<Option<Datum>>> {
+        let names = self.passed.get(&handle);
+        let (given, wanted) = (values.len(), names.map_or(slots.len(), Vec::len));
+        if given != wanted {
             return Err(Fault::BadArgument(format!(
-                "it passed {given} values to a script that takes {wanted}"
+                "it passed {given} values to `{script}`, which takes {wanted}"
             )));
         }
-        slots.zip(values).map(|((slot, bounds), value)| self.datum(slot, bounds, value)).collect()
+        let mut data = vec![None; slots.len()];
+        for (position, value) in values.into_iter().enumerate() {
+            let name = names.map_or_else(|| &slots[position].0.name, |names| &names[position]);
+            let at = slots.iter().position(|(slot, _)| slot.name == *name);
+            let at = at.ok_or_else(|| Fault::BadArgument(format!("`{script}` no longer takes `{name}`")))?;
+            data[at] = Some(self.datum(slots[at].0, slots[at].1, value)?);
+        }
+        Ok(data)
     }
 
     fn datum(&self, slot: &Slot, bounds: Bounds, value: Value) -> Outcome<Datum> {

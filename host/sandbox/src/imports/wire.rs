@@ -10,7 +10,7 @@ pub(crate) struct Span {
     pub count: u32,
 }
 
-#[derive(Debug, ComponentType, Lift, Lower)]
+#[derive(Clone, Debug, ComponentType, Lift, Lower)]
 #[component(variant)]
 pub(crate) enum Value {
     #[component(name = "empty")]

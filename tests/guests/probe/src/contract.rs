@@ -69,7 +69,7 @@ pub fn call_scripts(_: Global) {
     GLOBAL.set_result(a.might());
     all.give(1);
     backwards.give(10);
-    a.trigger_gift(fixed!(2.5), 3_u32);
+    a.trigger_gift(fixed!(2.5), 3);
     b.raise_on_gift(a, fixed!(9));
 }
 
