@@ -22,6 +22,8 @@ pub enum ErrorKind {
     DecimalComma,
     #[error("this text has no closing `\"` on its line")]
     UnclosedText,
+    #[error("a curly quotation mark; text goes between straight ones, `\"`")]
+    CurlyQuote,
     #[error("this `{{` is never closed")]
     UnclosedBlock,
     #[error("this `[` is never closed")]

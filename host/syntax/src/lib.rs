@@ -8,6 +8,7 @@ mod comments;
 mod error;
 mod expression;
 mod format;
+mod indentation;
 mod lexer;
 mod lines;
 mod parser;

@@ -24,11 +24,15 @@ pub(crate) struct Declared {
     pub declarations: Vec<Declaration>,
 }
 
-/// It fails only if a table has no block, since each use of its fields would then be an error too.
+/// It fails only if a table's fields or folder can't be read, since each use of them would be an error too.
 pub(crate) fn declare(reader: &mut Reader, manifests: &[&Manifest], calendar: Calendar) -> Checked<Declared> {
     let (schema, keywords, folders) = Default::default();
-    let mut declarer =
-        Declarer { reader, calendar, made: Declared { schema, keywords, folders, declarations: Vec::new() } };
+    let mut declarer = Declarer {
+        reader,
+        calendar,
+        has_lost_fields: false,
+        made: Declared { schema, keywords, folders, declarations: Vec::new() },
+    };
     for (name, kind) in [("global", TableKind::Global), ("local", TableKind::Local)] {
         add_table(&mut declarer.made, &Word::new(name, manifests[0].file.start()), kind);
     }
@@ -50,10 +54,7 @@ pub(crate) fn declare(reader: &mut Reader, manifests: &[&Manifest], calendar: Ca
     for (table, entries) in fields {
         entries.iter().for_each(|entry| _ = declarer.field(table, entry));
     }
-    let mut tables = manifests.iter().flat_map(|manifest| manifest.tables.iter().chain(&manifest.types));
-    let is_readable =
-        !declarer.reader.sink.has_errors() || tables.all(|it| matches!(it.value, Term::Block(_)));
-    if is_readable { Ok(declarer.made) } else { Err(Reported) }
+    if declarer.has_lost_fields { Err(Reported) } else { Ok(declarer.made) }
 }
 
 /// The table or content type that a word names.
@@ -90,6 +91,7 @@ struct Declarer<'a> {
     reader: &'a mut Reader,
     calendar: Calendar,
     made: Declared,
+    has_lost_fields: bool,
 }
 
 impl Declarer<'_> {
@@ -97,7 +99,8 @@ impl Declarer<'_> {
     fn table(&mut self, entry: &Entry, kind: TableKind) -> Checked<(TableId, Vec<Entry>)> {
         let name = &entry.key;
         self.refuse_if_mod(name)?;
-        self.reader.assignment(entry).and(self.reader.name(name))?;
+        _ = self.reader.assignment(entry);
+        self.reader.name(name)?;
         let known = self.made.schema.table(&name.text);
         let table = match known {
             Some(table) if self.made.schema[table].kind == kind => table,
@@ -130,7 +133,7 @@ impl Declarer<'_> {
             }
         };
         self.reader.note(name, None, || Meaning::Table(table));
-        let mut entries = self.reader.open(entry)?;
+        let mut entries = self.reader.open(entry).inspect_err(|_| self.has_lost_fields = true)?;
         if kind == TableKind::State {
             return Ok((table, entries.rest));
         }
@@ -139,9 +142,12 @@ impl Declarer<'_> {
         } else {
             self.reader.require(&mut entries, "folder").ok()
         };
+        self.has_lost_fields |= folder.as_ref().is_some_and(|it| matches!(it.value, Term::Broken(_)));
         folder.inspect(|folder| _ = self.folder(table, folder, known.is_some()));
         let fields =
             self.reader.take(&mut entries, "fields").and_then(|fields| self.reader.open(&fields).ok());
+        self.has_lost_fields |=
+            fields.is_none() && entries.rest.iter().any(|it| matches!(it.value, Term::Block(_)));
         self.reader.close(entries, "a content type");
         Ok((table, fields.map(|fields| fields.rest).unwrap_or_default()))
     }

@@ -1,5 +1,6 @@
 //! Collects the diagnostics of one load, so that each mistake is told once.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use bsm_syntax::{Allowances, ErrorKind, Extent};
@@ -46,13 +47,24 @@ impl Sink {
     pub fn syntax_errors(&mut self, file: FileId) {
         let sources = self.sources.clone();
         let errors = sources.file(file).tree.errors();
+        let misaligned = LazyCell::new(|| sources.file(file).tree.misaligned_blocks());
         for error in errors {
             let code = match error.kind {
                 ErrorKind::NotUtf8 => Code::Encoding,
                 ErrorKind::TooLarge | ErrorKind::TooDeep => Code::LoadLimit,
                 _ => Code::Syntax,
             };
-            self.keep(Diagnostic::new(code, file.at(error.at), error.kind.to_string()));
+            let mut diagnostic = Diagnostic::new(code, file.at(error.at), error.kind.to_string());
+            if matches!(error.kind, ErrorKind::UnclosedBlock | ErrorKind::StrayBrace)
+                && let Some(&[open, close]) =
+                    misaligned.get(misaligned.partition_point(|it| it[1].start < error.damage.start))
+                && close.end <= error.damage.end + 1
+            {
+                diagnostic = diagnostic
+                    .with(file.at(open), "the slip may be in this block")
+                    .with(file.at(close), "it ends here, at another indentation");
+            }
+            self.keep(diagnostic);
         }
         let mut damage: Vec<Extent> = errors.iter().map(|error| error.damage).collect();
         damage.sort();

@@ -95,17 +95,8 @@ impl Reader {
                 && let Some(value) =
                     items.next_if(|next| next.key.is_none() && self.follows_on_line(key.span, next.span))
             {
-                self.report(Diagnostic::new(
-                    Code::Malformed,
-                    key.span,
-                    format!("{key} needs an `=` before its value"),
-                ));
-                entries.push(Entry {
-                    key: key.clone(),
-                    op: Op::Assign,
-                    value: Term::Broken(value.span),
-                    span: item.span,
-                });
+                let key = self.lacking_sign(key, "value");
+                entries.push(Entry { key, op: Op::Assign, value: Term::Broken(value.span), span: item.span });
             } else {
                 entries.extend(self.entry(item));
             }
@@ -150,14 +141,20 @@ impl Reader {
             };
             return self.fail(Code::Malformed, span, message);
         };
-        if op.is_none() {
-            self.report(Diagnostic::new(
-                Code::Malformed,
-                key.span,
-                format!("{key} needs an `=` before its block"),
-            ));
-        }
+        let key = if op.is_none() { self.lacking_sign(&key, "block") } else { key };
         Ok(Entry { key, op: op.unwrap_or(Op::Assign), value, span })
+    }
+
+    /// Reports it, and gives the key without any `:` that was meant for the sign.
+    fn lacking_sign(&mut self, key: &Word, what: &str) -> Word {
+        let key =
+            key.text.strip_suffix(':').map_or_else(|| key.clone(), |name| key.part(name, &self.sources));
+        self.report(Diagnostic::new(
+            Code::Malformed,
+            key.span,
+            format!("{key} needs an `=` before its {what}"),
+        ));
+        key
     }
 
     /// A block of bare words: `{ en tr }`.

@@ -108,6 +108,7 @@ impl<'a> Lexer<'a> {
                 self.open_brackets -= 1;
                 take(1, Lexeme::CloseBracket)
             }
+            [0xE2, ..] if matches!(self.letter(), '“' | '„') => self.curly_quoted(),
             _ => self.word(),
         };
         if self.text.as_bytes()[start..self.at].iter().any(|byte| matches!(byte, b'$' | b'@' | 0x80..)) {
@@ -192,6 +193,19 @@ impl<'a> Lexer<'a> {
             }
         }
         Lexeme::Token(TokenKind::Text)
+    }
+
+    /// Word processors put these for `"`. All that they enclose is one token, and so one mistake.
+    fn curly_quoted(&mut self) -> Lexeme {
+        let start = self.at;
+        self.at += self.letter().len_utf8();
+        let rest = &self.text[self.at..];
+        self.at += rest.find(['”', '“', '"', '{', '}', '\r', '\n']).unwrap_or(rest.len());
+        if matches!(self.letter(), '”' | '“' | '"') {
+            self.at += self.letter().len_utf8();
+        }
+        self.error(ErrorKind::CurlyQuote, start);
+        Lexeme::Token(TokenKind::Word)
     }
 
     fn bracketed(&mut self, lexeme: Lexeme) -> Lexeme {
