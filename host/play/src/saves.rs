@@ -49,7 +49,7 @@ impl SaveFolder {
     pub(crate) fn read(&self, name: &str, game: &Game) -> Result<Save, Failure> {
         // One that was copied here may have any name.
         let is_listed = list(&self.path).iter().any(|it| it.name == name);
-        let file = if is_listed { self.path.join(format!("{name}.{EXTENSION}")) } else { self.file(name)? };
+        let file = if is_listed { self.unchecked_file(name) } else { self.file(name)? };
         Save::read(&file, game.save_size_limit())
             .map_err(|error| Failure(format!("can't load {name}: {error}")))
     }
@@ -67,8 +67,7 @@ impl SaveFolder {
 
     /// Writes on another thread, while the game goes on.
     pub(crate) fn autosave(&mut self, save: Save) {
-        let [file, earlier] =
-            [AUTOSAVE, EARLIER_AUTOSAVE].map(|name| self.path.join(name).with_extension(EXTENSION));
+        let [file, earlier] = [AUTOSAVE, EARLIER_AUTOSAVE].map(|name| self.unchecked_file(name));
         let before = self.writing.take();
         self.autosaved = Instant::now();
         self.writing = Some(std::thread::spawn(move || {
@@ -96,8 +95,12 @@ impl SaveFolder {
         } else if ["con", "prn", "aux", "nul", "com", "lpt"].contains(&stem.as_str()) {
             Err(Failure(format!("a save can't be named {name}, which is a device on Windows")))
         } else {
-            Ok(self.path.join(name).with_extension(EXTENSION))
+            Ok(self.unchecked_file(name))
         }
+    }
+
+    fn unchecked_file(&self, name: &str) -> PathBuf {
+        self.path.join(format!("{name}.{EXTENSION}"))
     }
 }
 

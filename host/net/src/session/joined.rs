@@ -73,7 +73,7 @@ impl Joined {
                     });
                 }
                 Answer::Mismatch(theirs) => theirs,
-                Answer::Mod(_) | Answer::Texts(_) => return Err(Failure::from(Dismissal::OutOfTurn).into()),
+                Answer::Mod(_) | Answer::Texts(_) => return Err(out_of_turn()),
             };
             network.send(handshake.link, handshake.joining.take_output().into());
             let Some(fetch) = fetch.take() else {
@@ -138,7 +138,7 @@ impl Handshake {
         }
         self.joining.fetch_texts();
         let Answer::Texts(places) = self.next(network)? else {
-            return Err(Failure::from(Dismissal::OutOfTurn).into());
+            return Err(out_of_turn());
         };
         plan.await_texts(&places);
         self.take_mods(plan, network)?;
@@ -148,7 +148,7 @@ impl Handshake {
     fn take_mods(&mut self, plan: &mut Plan, network: &mut Network) -> Result<(), Error> {
         while !plan.is_met() {
             let Answer::Mod(zip) = self.next(network)? else {
-                return Err(Failure::from(Dismissal::OutOfTurn).into());
+                return Err(out_of_turn());
             };
             plan.receive(&zip)?;
         }
@@ -206,4 +206,8 @@ impl Handshake {
             }
         }
     }
+}
+
+fn out_of_turn() -> Error {
+    Failure::from(Dismissal::OutOfTurn).into()
 }

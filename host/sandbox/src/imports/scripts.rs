@@ -68,20 +68,16 @@ fn mistaken<T>(callee: &GuestCall, wanted: &str) -> Outcome<T> {
     Err(Fault::BadArgument(format!("`{}` is not {wanted}", callee.name)))
 }
 
-fn arguments(
-    call: &Call,
-    script: (u32, &str),
-    parameters: &[Parameter],
-    values: Vec<Value>,
-) -> Outcome<Vec<Datum>> {
+fn arguments(call: &Call, handle: u32, parameters: &[Parameter], values: Vec<Value>) -> Outcome<Vec<Datum>> {
     let slots = Vec::from_iter(parameters.iter().map(|it| (&it.slot, it.bounds)));
     let or_default = |(datum, parameter): (Option<Datum>, &Parameter)| match datum {
         None if parameter.required => {
-            Err(Fault::BadArgument(format!("`{}` now needs `{}` too", script.1, parameter.slot.name)))
+            let script = call.script_name(handle);
+            Err(Fault::BadArgument(format!("`{script}` now needs `{}` too", parameter.slot.name)))
         }
         _ => Ok(datum.unwrap_or_else(|| call.world.default_of(parameter))),
     };
-    call.data(script, &slots, values)?.into_iter().zip(parameters).map(or_default).collect()
+    call.data(handle, &slots, values)?.into_iter().zip(parameters).map(or_default).collect()
 }
 
 fn given(mut run: Run, arguments: &[Datum]) -> Run {
@@ -102,7 +98,7 @@ fn test(call: &mut Call, (handle, spans, values): Request) -> Outcome<Vec<bool>>
         return mistaken(callee, "a condition");
     };
     let (rows, arguments) =
-        (call.rows(script.scope, &spans, 0)?, arguments(call, (handle, &callee.name), parameters, values)?);
+        (call.rows(script.scope, &spans, 0)?, arguments(call, handle, parameters, values)?);
     call.with_runner(|runner, world, entry| {
         if let Some(mask) = rows.as_mask() {
             let passing = runner.select(world, &entry.actor, script, &arguments, &mask);
@@ -123,7 +119,7 @@ fn evaluate(call: &mut Call, (handle, spans, given): Request) -> Outcome<Vec<i64
         return mistaken(callee, "a formula");
     };
     let (rows, arguments) =
-        (call.rows(script.scope, &spans, 0)?, arguments(call, (handle, &callee.name), parameters, given)?);
+        (call.rows(script.scope, &spans, 0)?, arguments(call, handle, parameters, given)?);
     values(call, script, &arguments, rows)
 }
 
@@ -153,7 +149,7 @@ fn execute(call: &mut Call, (handle, spans, values): Request) -> Outcome {
         return mistaken(callee, "an effect");
     };
     let (rows, arguments) =
-        (call.rows(script.scope, &spans, 0)?, arguments(call, (handle, &callee.name), parameters, values)?);
+        (call.rows(script.scope, &spans, 0)?, arguments(call, handle, parameters, values)?);
     call.with_runner(|runner, world, entry| {
         let actor = effects_actor(entry, &callee.name);
         match rows.as_mask() {
@@ -188,7 +184,7 @@ fn trigger(call: &mut Call, (handle, spans, values, days): (u32, Vec<Span>, Vec<
     let callee = callee(call, &content, handle)?;
     let CallTarget::Event(id) = callee.target else { return mistaken(callee, "an event") };
     let event = &content.rules.events[id.index()];
-    let scopes = scopes(call, (handle, &callee.name), &event.saved[..event.passed], values)?;
+    let scopes = scopes(call, handle, &event.saved[..event.passed], values)?;
     enqueue(call, (Queue::Events, days), event.scope, &spans, |on| Pending::event(id, on, scopes.clone()))
 }
 
@@ -197,15 +193,15 @@ fn raise(call: &mut Call, (handle, spans, values): Request) -> Outcome {
     let callee = callee(call, &content, handle)?;
     let CallTarget::Hook(id) = callee.target else { return mistaken(callee, "a hook") };
     let hook = &content.rules.hooks[id.index()];
-    let scopes = scopes(call, (handle, &callee.name), &hook.scopes, values)?;
+    let scopes = scopes(call, handle, &hook.scopes, values)?;
     enqueue(call, (Queue::Hooks, 0), hook.scope, &spans, |on| Pending::hook(id, on, scopes.clone()))
 }
 
 /// What waits in a queue is outside `limits.cells`, so its text is held as short as a script's.
-fn scopes(call: &Call, script: (u32, &str), slots: &[Slot], values: Vec<Value>) -> Outcome<Vec<Datum>> {
+fn scopes(call: &Call, handle: u32, slots: &[Slot], values: Vec<Value>) -> Outcome<Vec<Datum>> {
     let slots = Vec::from_iter(slots.iter().map(|slot| (slot, Bounds::NONE)));
     let scopes =
-        Vec::from_iter(call.data(script, &slots, values)?.into_iter().map(Option::unwrap_or_default));
+        Vec::from_iter(call.data(handle, &slots, values)?.into_iter().map(Option::unwrap_or_default));
     if scopes
         .iter()
         .any(|scope| matches!(scope, Datum::Text(text) if text.cells() > Text::MAX_COMPOSED_CELLS))

@@ -44,14 +44,19 @@ impl Call {
         }
     }
 
+    /// For a handle that has been checked.
+    pub(super) fn script_name(&self, handle: u32) -> &str {
+        &self.entry().calls[handle as usize].name
+    }
+
     /// The value for each argument or scope that a script declares; `None` where the guest does not know of it.
     pub(super) fn data(
         &self,
-        (handle, script): (u32, &str),
+        handle: u32,
         slots: &[(&Slot, Bounds)],
         values: Vec<Value>,
     ) -> Outcome<Vec<Option<Datum>>> {
-        let names = self.passed.get(&handle);
+        let (script, names) = (self.script_name(handle), self.passed.get(&handle));
         let (given, wanted) = (values.len(), names.map_or(slots.len(), Vec::len));
         if given != wanted {
             return Err(Fault::BadArgument(format!(
