@@ -34,4 +34,8 @@ pub enum ErrorKind {
     MissingKey,
     #[error("this operator has no value after it")]
     MissingValue,
+    #[error("a `{{` is missing after this")]
+    MissingBrace,
+    #[error("these signs are the wrong way round; write `!=`")]
+    SwappedSigns,
 }

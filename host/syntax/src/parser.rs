@@ -184,7 +184,22 @@ impl<'a> Parser<'a> {
             }
             // Its `[[` was already reported as unclosed.
             None if bracket => {}
-            None => self.error(ErrorKind::StrayBrace, at, Extent { start: self.record_start, ..at }),
+            None => self.stray_brace(at),
+        }
+    }
+
+    /// After an operator with no value in the same record, the one mistake is a dropped `{`.
+    fn stray_brace(&mut self, at: Extent) {
+        let damage = Extent { start: self.record_start, ..at };
+        let lacks_block = |error: &&mut Error| {
+            // The damage of `=>` goes on past its first sign.
+            error.kind == ErrorKind::MissingValue
+                && error.damage.end == error.at.end
+                && error.at.start >= damage.start
+        };
+        match self.lexer.errors.last_mut().filter(lacks_block) {
+            Some(error) => (error.kind, error.damage) = (ErrorKind::MissingBrace, damage),
+            None => self.error(ErrorKind::StrayBrace, at, damage),
         }
     }
 

@@ -66,8 +66,24 @@ fn one_mistake_is_one_error() {
     assert_eq!(errors("a => 5"), [(ErrorKind::MissingValue, 1, 3)]);
     assert_eq!(errors("a = { = 5 }"), [(ErrorKind::MissingKey, 1, 7)]);
     assert_eq!(errors("a = { } }"), [(ErrorKind::StrayBrace, 1, 9)]);
+    assert_eq!(errors("a = {\n b =\n  c = 1\n }\n}"), [(ErrorKind::MissingBrace, 2, 4)]);
+    assert_eq!(errors("a = { b =! 1 }"), [(ErrorKind::SwappedSigns, 1, 9)]);
     assert_eq!(errors("a = { b = @[ 1 + 2 }"), [(ErrorKind::UnclosedBracket, 1, 11)]);
     assert_eq!(errors("a = { [[B] c = 1 }"), [(ErrorKind::UnclosedBracket, 1, 7)]);
+}
+
+#[test]
+fn two_mistakes_are_two_errors() {
+    let (value, stray) = (ErrorKind::MissingValue, ErrorKind::StrayBrace);
+    assert_eq!(errors("a = { b = }\nc = { } }"), [(value, 1, 9), (stray, 2, 9)]);
+    assert_eq!(errors("a = { b => 1 } }"), [(value, 1, 9), (stray, 1, 16)]);
+}
+
+#[test]
+fn a_line_of_quotes_that_never_close_spares_the_next() {
+    let found = errors("\\\"}".repeat(200_000) + "\na = \"b\"");
+    assert_eq!(found.iter().filter(|it| it.0 == ErrorKind::UnclosedText).count(), 200_000);
+    assert!(found.iter().all(|it| it.1 == 1));
 }
 
 #[test]

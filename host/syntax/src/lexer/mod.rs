@@ -26,6 +26,8 @@ pub(crate) struct Lexer<'a> {
     malformed: bool,
     /// How many `[[NAME]` are open. Outside them `]` is part of a word.
     open_brackets: u32,
+    /// The end of the last line that was searched in vain for a closing quote, so that it is searched once.
+    unclosed_until: usize,
     /// The end of the last token that holds `$`, `@` or anything but ASCII.
     pub unusual_until: u32,
     pub errors: Vec<Error>,
@@ -43,6 +45,7 @@ impl<'a> Lexer<'a> {
             past_plain,
             malformed,
             open_brackets: 0,
+            unclosed_until: 0,
             unusual_until: 0,
             errors: Vec::new(),
             allow_comments: Vec::new(),
@@ -87,6 +90,11 @@ impl<'a> Lexer<'a> {
             [b'{', ..] => take(1, Lexeme::OpenBrace),
             [b'}', ..] => take(1, Lexeme::CloseBrace),
             [b'=', b'=', ..] => take(2, Lexeme::Op(Op::Equal)),
+            [b'=', b'!', b' ' | b'\t', ..] => {
+                self.at += 2;
+                self.error(ErrorKind::SwappedSigns, start);
+                Lexeme::Op(Op::NotEqual)
+            }
             [b'=', ..] => take(1, Lexeme::Op(Op::Assign)),
             [b'<', b'=', ..] => take(2, Lexeme::Op(Op::LessOrEqual)),
             [b'<', ..] => take(1, Lexeme::Op(Op::Less)),
@@ -174,25 +182,37 @@ impl<'a> Lexer<'a> {
 
     fn quoted(&mut self) -> Lexeme {
         let start = self.at;
+        if let Some(end) = self.end_of_text(start) {
+            self.at = end;
+        } else {
+            // Leave the line's braces to the parser, or one mistake would become two.
+            self.at = self.find(start, b"{}\r\n");
+            // This may be the closing quote, of a text that began after the last sign.
+            let from = self.text[..start].rfind(['=', '{', '}', '"', '\r', '\n']).map_or(0, |at| at + 1);
+            let (at, damage) = (Extent::new(start, self.at), Extent::new(from, self.at));
+            self.errors.push(Error { kind: ErrorKind::UnclosedText, at, damage });
+        }
+        Lexeme::Token(TokenKind::Text)
+    }
+
+    /// Just past the quote that closes the one at `start`, if its line has one.
+    fn end_of_text(&mut self, start: usize) -> Option<usize> {
+        if start < self.unclosed_until {
+            return None;
+        }
         let mut end = start + 1;
         loop {
             end = self.find(end, b"\"\\\r\n");
             match self.text.as_bytes()[end..] {
                 [b'\\', b'"' | b'\\', ..] => end += 2,
                 [b'\\', ..] => end += 1,
-                [b'"', ..] => {
-                    self.at = end + 1;
-                    break;
-                }
+                [b'"', ..] => return Some(end + 1),
                 _ => {
-                    // Leave the line's braces to the parser, or one mistake would become two.
-                    self.at = self.find(start, b"{}\r\n");
-                    self.error(ErrorKind::UnclosedText, start);
-                    break;
+                    self.unclosed_until = end;
+                    return None;
                 }
             }
         }
-        Lexeme::Token(TokenKind::Text)
     }
 
     /// Word processors put these for `"`. All that they enclose is one token, and so one mistake.
